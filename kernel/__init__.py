@@ -1,0 +1,1 @@
+"""Numbers: the model graph, its compiler, samplers and diagnostics. Arrays in, arrays out."""

@@ -1,0 +1,34 @@
+"""Where compiled code is kept."""
+
+import hashlib
+import os
+import sys
+from functools import cache
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+KERNEL = Path(__file__).resolve().parent
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("BAYESDECK_CACHE") or user_cache_path("bayesdeck"))
+
+
+@cache
+def source_digest(*folders: Path) -> str:
+    """Changes whenever any source file directly in these folders does."""
+    digest = hashlib.sha256()
+    for folder in folders:
+        for source in sorted(folder.glob("*.py")):
+            digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def cache_folder(package: Path) -> Path:
+    """The cache for one package of the kernel.
+
+    numba notices an edit to a function's own file only, so a callee in another file would be served
+    stale. Keying on the whole package is enough: compiled code calls within its package alone.
+    """
+    return cache_root() / f"{package.name}-{source_digest(package)}-{sys.implementation.cache_tag}"

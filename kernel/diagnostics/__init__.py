@@ -1,0 +1,1 @@
+"""What draws say about their own quality."""

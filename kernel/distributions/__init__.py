@@ -1,0 +1,1 @@
+"""Each distribution, written once."""

@@ -1,0 +1,1 @@
+"""A model as expressions over named axes."""

@@ -1,0 +1,1 @@
+"""What a run shows: immutable records that import nothing slow."""

@@ -1,0 +1,1 @@
+"""Driving the kernel from a scenario to its snapshots."""

@@ -1,0 +1,1 @@
+"""People: the app, its plots, commands and scripts, and the command line."""
