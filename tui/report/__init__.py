@@ -1,0 +1,1 @@
+"""A result in words and figures, for the app and for the command line."""
