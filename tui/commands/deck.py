@@ -1,0 +1,142 @@
+"""The open scenarios and what is chosen among them, with or without a screen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import Protocol
+
+from bayesdeck.scenarios.errors import InputError
+from bayesdeck.scenarios.scenario import Scenario
+from bayesdeck.scenarios.source import Source
+from bayesdeck.tui.commands.command import Invocation
+from bayesdeck.tui.commands.pane import Pane
+from bayesdeck.tui.commands.revision import Revision
+
+
+class Tab(StrEnum):
+    """The stages of the workflow, in order."""
+
+    OVERVIEW = "overview"
+    PRIOR = "prior"
+    CHAINS = "chains"
+    POSTERIOR = "posterior"
+    CHECKS = "checks"
+    SENSITIVITY = "sensitivity"
+    COMPARE = "compare"
+    MODEL = "model"
+
+
+class View(Protocol):
+    """`wake` and `say` may be called from any thread."""
+
+    def wake(self) -> None: ...
+
+    def say(self, text: str, *, bad: bool = False) -> None: ...
+
+    def carry_out(self, invocation: Invocation) -> None: ...
+
+    def photograph(self) -> str: ...
+
+
+class Deck:
+    """`perform` never waits for a run. `wait` does, and raises what went wrong meanwhile."""
+
+    def __init__(self, folder: Path | None = None, view: View | None = None) -> None:
+        # Paths in commands are relative to it.
+        self.folder = folder or Path.cwd()
+        self.view = view
+        self.panes: list[Pane] = []
+        self.current: Pane | None = None
+        self.tab = Tab.OVERVIEW
+        # The picture that fills the tab, by its place there.
+        self.zoomed: int | None = None
+        self.workers: int | None = None
+        # Lessons about sampling play slowly for a person, and at full speed otherwise.
+        self.paced = view is not None
+        # For a recorder: called after each command that belongs in a script has been accepted.
+        self.on_command: Callable[[Invocation], None] = lambda invocation: None
+        # What went wrong on working threads since the last `wait`.
+        self.failures: list[Exception] = []
+
+    @property
+    def pane(self) -> Pane:
+        if self.current is None:
+            raise InputError("No scenario is open.", "Open one first: open FILE.")
+        return self.current
+
+    @property
+    def revision(self) -> Revision:
+        if self.pane.revision is None:
+            raise InputError(f"{self.pane.name} has not been run.", "Run it first.")
+        return self.pane.revision
+
+    @property
+    def busy(self) -> bool:
+        return self.current is not None and self.current.busy
+
+    def perform(self, invocation: Invocation) -> None:
+        command = invocation.command
+        if command.act is not None:
+            command.act(self, invocation.argument)
+        elif self.view is not None:
+            self.view.carry_out(invocation)
+        if command.recorded:
+            self.on_command(invocation)
+        self.changed()
+
+    def wait(self) -> None:
+        if self.current is not None and self.current.revision is not None:
+            self.current.revision.wait()
+        failures, self.failures = self.failures, []
+        if failures:
+            raise failures[0]
+
+    def path(self, text: str) -> Path:
+        return self.folder / Path(text).expanduser()
+
+    def add(self, name: str, path: Path | None, section: str = "Yours") -> Pane:
+        """The pane of a file, which is made if there is none yet."""
+        path = path.resolve() if path else None
+        for pane in self.panes:
+            if path is not None and pane.path == path:
+                return pane
+        pane = Pane(name, path, section, self)
+        sections = ["Yours", "Runs", "Lessons", "Examples"]
+        self.panes = sorted([*self.panes, pane], key=lambda each: sections.index(each.section))
+        return pane
+
+    def choose(self, pane: Pane) -> None:
+        self.current, self.zoomed = pane, None
+        pane.load()
+
+    def follow(self, name: str, make: Callable[[], Source]) -> None:
+        """A pane for a kept run, or another sampler's files."""
+        self.choose(self.add(name, None, "Runs"))
+        self.pane.start(make)
+
+    def run(self, pane: Pane) -> None:
+        scenario = pane.valid_scenario()
+        pane.start(lambda: self._source(scenario))
+
+    def say(self, text: str) -> None:
+        if self.view is not None:
+            self.view.say(text)
+
+    def changed(self) -> None:
+        if self.view is not None:
+            self.view.wake()
+
+    def failed(self, error: Exception) -> None:
+        self.failures.append(error)
+        self.changed()
+
+    def _source(self, scenario: Scenario) -> Source:
+        if scenario.runs[0].calibration is not None:
+            from bayesdeck.scenarios.assessment.calibration import CalibrationJob
+
+            return CalibrationJob(scenario, workers=self.workers)
+        from bayesdeck.scenarios.kept import start_kept
+
+        return start_kept(scenario, workers=self.workers, paced=self.paced)
