@@ -46,13 +46,25 @@ class Passage:
 
     text: str
     start: Place
+    # Where each line starts, when the lines do not simply follow one another in the file.
+    origins: tuple[Place, ...] = ()
+
+    def place(self, line: int = 1, column: int = 1) -> Place:
+        """Where in the file a line and column of this text stand."""
+        if self.origins:
+            origin = self.origins[min(line, len(self.origins)) - 1]
+        elif line == 1:
+            origin = self.start
+        else:
+            origin = Place(self.start.file, (self.start.line or 1) + line - 1)
+        indent = origin.column - 1 if isinstance(origin.column, int) else 0
+        return Place(origin.file, origin.line or 1, indent + column)
 
     def error(self, cause: str, remedy: str = "", line: int = 1, column: int = 1) -> InputError:
         """An error at a line and column of this text, placed in the file."""
-        indent = self.start.column - 1 if line == 1 and isinstance(self.start.column, int) else 0
-        place = Place(self.start.file, (self.start.line or 1) + line - 1, indent + column)
+        indent = int(self.place(line).column or 1) - 1
         excerpt = "".join(self.text.split("\n")[line - 1 : line]).rstrip()
-        return InputError(cause, remedy, place, " " * indent + excerpt)
+        return InputError(cause, remedy, self.place(line, column), " " * indent + excerpt)
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
@@ -60,3 +72,12 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     by_lower_case = {candidate.lower(): candidate for candidate in known}
     close = get_close_matches(word.lower(), by_lower_case, n=1)
     return by_lower_case[close[0]] if close else None
+
+
+def suggestion(word: str, known: Iterable[str], shown: int = 20) -> str:
+    """A remedy for an unknown word: the nearest known one, or else the choices."""
+    choices = list(known)
+    if meant := nearest(word, choices):
+        return f"Did you mean `{meant}`?"
+    more = f" and {len(choices) - shown} more" if len(choices) > shown else ""
+    return f"Choose from {', '.join(choices[:shown])}{more}." if choices else ""

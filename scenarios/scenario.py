@@ -12,6 +12,8 @@ from bayesdeck.scenarios.errors import Passage
 Method: TypeAlias = Literal[
     "auto", "exact", "grid", "metropolis", "nuts", "tempering", "empirical-bayes"
 ]
+Centring: TypeAlias = Literal["auto", "centred", "non-centred"]
+Metric: TypeAlias = Literal["auto", "diagonal", "dense"]
 Value: TypeAlias = float | str | tuple[float, ...] | tuple[str, ...]
 
 
@@ -26,8 +28,8 @@ class SamplerSettings:
     step: float | None = None
     # By unknown (`mu`) or element (`b[2]`), one number a chain.
     starts: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
-    centring: Literal["auto", "centred", "non-centred"] = "auto"
-    metric: Literal["auto", "diagonal", "dense"] = "auto"
+    centring: Centring = "auto"
+    metric: Metric = "auto"
     max_depth: int = 10
     # Draws a chain a second in the app, so that the eye can follow. It never changes a draw.
     pace: float | None = None

@@ -1,0 +1,1 @@
+"""The scenario file: reading, checking, changing and saving it."""

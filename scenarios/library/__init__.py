@@ -1,0 +1,1 @@
+"""The built-in scenarios: TOML and CSV, in the format that users write."""
