@@ -1,0 +1,149 @@
+"""Families on the whole real line."""
+
+from collections.abc import Callable, Mapping, Sequence
+from math import log as ln
+from math import nan, pi
+from typing import Any
+
+import numpy as np
+
+from bayesdeck.kernel.arrays import Floats
+from bayesdeck.kernel.distributions.base import LocationScale, Shape
+from bayesdeck.kernel.distributions.family import Family
+from bayesdeck.kernel.distributions.requirements import Domain
+from bayesdeck.kernel.distributions.stable import (
+    LOG_2,
+    LOG_ROOT_2_PI,
+    log_complement,
+    log_rising_ratio,
+)
+from bayesdeck.kernel.graph.expression import Expr, Operand
+from bayesdeck.kernel.graph.functions import (
+    atan,
+    exp,
+    lgamma,
+    log,
+    log1p,
+    log_beta_lower,
+    log_gamma_lower,
+    log_gamma_upper,
+    log_ndtr,
+    minimum,
+    softplus,
+    where,
+)
+
+# Past this shape, 1 - x rounds too coarsely for the incomplete beta function, while the
+# distribution has all but reached its limit.
+LIMITING_SHAPE = 1e9
+
+
+def _symmetric(
+    name: str,
+    domains: Mapping[str, Domain],
+    terms: Callable[..., Sequence[Operand]],
+    log_cdf: Callable[..., Expr],
+    draw: Callable[..., Any],
+    mean: Callable[..., Expr] | None = lambda location, scale: location,
+) -> Family:
+    """From the standard form's functions. Any shape comes first, then location and scale."""
+
+    def standardised(x: Expr, arguments: Sequence[Expr]) -> Expr:
+        return (x - arguments[-2]) / arguments[-1]
+
+    family: Family = Family(
+        name,
+        domains,
+        terms=lambda x, *a: [*terms(standardised(x, a), *a[:-2]), -log(a[-1])],
+        draw=lambda rng, shape, *a: a[-2] + a[-1] * draw(rng, shape, *a[:-2]),
+        log_cdf=lambda x, *a: log_cdf(standardised(x, a), *a[:-2]),
+        log_sf=lambda x, *a: log_cdf(-standardised(x, a), *a[:-2]),
+        mean=mean,
+        location_scale=lambda *a: LocationScale(a[-2], a[-1], family.of(*a[:-2], 0, 1)),
+    )
+    return family
+
+
+def _student_log_cdf(z: Expr, nu: Expr) -> Expr:
+    nu, square = minimum(nu, LIMITING_SHAPE), z * z
+    # Of P(|T| < |z|) and P(|T| > |z|), compute the one whose argument is far from 1.
+    central = square < minimum(nu, 9)
+    either = log_beta_lower(
+        where(central, 0.5, 0.5 * nu),
+        where(central, 0.5 * nu, 0.5),
+        where(central, square, nu) / (nu + square),
+    )
+    beyond = where(central, log_complement(either), either) - LOG_2
+    # The incomplete beta function has no finite slope at z = 0.
+    peak = exp(log_rising_ratio(0.5 * nu, 0.5) - LOG_ROOT_2_PI)
+    return where(square < 1e-12, log(0.5 + peak * z), where(z < 0, beyond, log_complement(beyond)))
+
+
+def draw_log_gamma(rng: np.random.Generator, shape: Shape, a: Floats) -> Floats:
+    """Logs of gamma(a, 1) draws, which themselves underflow when a is small."""
+    return np.log(rng.standard_gamma(a + 1, shape)) - rng.standard_exponential(shape) / a
+
+
+_LOCATION_SCALE = {"location": Domain.REAL, "scale": Domain.POSITIVE}
+
+NORMAL = _symmetric(
+    "normal",
+    {"mean": Domain.REAL, "sd": Domain.POSITIVE},
+    terms=lambda z: [-0.5 * (z * z), -LOG_ROOT_2_PI],
+    log_cdf=log_ndtr,
+    draw=lambda rng, shape: rng.standard_normal(shape),
+)
+
+STUDENT_T = _symmetric(
+    "student_t",
+    {"nu": Domain.POSITIVE, **_LOCATION_SCALE},
+    terms=lambda z, nu: [
+        -0.5 * (nu + 1) * log1p(z * z / nu),
+        log_rising_ratio(0.5 * nu, 0.5),
+        -LOG_ROOT_2_PI,
+    ],
+    log_cdf=_student_log_cdf,
+    draw=lambda rng, shape, nu: rng.standard_t(np.minimum(nu, 1e300), shape),
+    mean=lambda nu, location, scale: where(nu > 1, location, nan),
+)
+
+CAUCHY = _symmetric(
+    "cauchy",
+    _LOCATION_SCALE,
+    terms=lambda z: [-log1p(z * z), -ln(pi)],
+    log_cdf=lambda z: where(
+        z < -1,
+        log(atan(-1 / z) / pi),
+        where(z > 1, log1p(atan(-1 / z) / pi), log(0.5 + atan(z) / pi)),
+    ),
+    draw=lambda rng, shape: rng.standard_cauchy(shape),
+    mean=lambda location, scale: location * nan,
+)
+
+DOUBLE_EXPONENTIAL = _symmetric(
+    "double_exponential",
+    _LOCATION_SCALE,
+    terms=lambda z: [-abs(z), -LOG_2],
+    log_cdf=lambda z: where(z < 0, z - LOG_2, log1p(-0.5 * exp(-z))),
+    draw=lambda rng, shape: rng.laplace(size=shape),
+)
+
+LOGISTIC = _symmetric(
+    "logistic",
+    _LOCATION_SCALE,
+    terms=lambda z: [z - 2 * softplus(z)],
+    log_cdf=lambda z: -softplus(-z),
+    draw=lambda rng, shape: rng.logistic(size=shape),
+)
+
+FLAT = Family("flat", {}, terms=lambda x: [])
+
+# The log of a gamma(shape, 1) value, from which a Dirichlet is built.
+LOG_GAMMA = Family(
+    "log_gamma",
+    {"concentration": Domain.POSITIVE},
+    terms=lambda x, a: [a * x, -exp(x), -lgamma(a)],
+    draw=draw_log_gamma,
+    log_cdf=lambda x, a: log_gamma_lower(a, exp(x)),
+    log_sf=lambda x, a: log_gamma_upper(a, exp(x)),
+)

@@ -1,0 +1,70 @@
+"""What every wrapper shares."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from itertools import islice
+from math import inf
+
+from bayesdeck.kernel.distributions.base import Distribution, DistributionError
+from bayesdeck.kernel.distributions.requirements import Requirement
+from bayesdeck.kernel.distributions.stable import added, log_add, log_subtract
+from bayesdeck.kernel.graph.expression import Expr, common_axis
+from bayesdeck.kernel.graph.functions import floor, where
+
+
+class Wrapper(Distribution):
+    """Its arguments are its own, then those of each part."""
+
+    takes_improper = False
+
+    def __init__(self, own: Sequence[Expr], parts: Sequence[Distribution]) -> None:
+        for part in parts:
+            if part.name == "censored":
+                raise DistributionError("censored(…) must be the outermost wrapper")
+            if not (part.proper or self.takes_improper):
+                raise DistributionError(f"{self.name} needs a proper distribution, not flat()")
+        self.own, self.parts = tuple(own), tuple(parts)
+        self.arguments = (*own, *(argument for part in parts for argument in part.arguments))
+        common_axis(self.arguments)
+        self.discrete = parts[0].discrete
+
+    @abstractmethod
+    def rebuilt(self, own: list[Expr], parts: list[Distribution]) -> Distribution: ...
+
+    def with_arguments(self, arguments: Sequence[Expr]) -> Distribution:
+        rest = iter(arguments)
+        own = list(islice(rest, len(self.own)))
+        parts = [p.with_arguments(list(islice(rest, len(p.arguments)))) for p in self.parts]
+        return self.rebuilt(own, parts)
+
+    def requirements(self) -> list[Requirement]:
+        return [rule for part in self.parts for rule in part.requirements()]
+
+
+def ceiling(x: Expr) -> Expr:
+    return -floor(-x)
+
+
+def only_where(condition: Expr, terms: Sequence[Expr]) -> list[Expr]:
+    """Each term alone, so that the sum stays flat."""
+    return [where(condition, term, 0.0) for term in terms]
+
+
+def log_density_anywhere(part: Distribution, x: Expr) -> Expr:
+    if part.bounds() == (None, None):
+        return added(part.log_terms(x))
+    return where(part.within(x), added(part.log_terms(x)), -inf)
+
+
+def log_at_least(part: Distribution, x: Expr) -> Expr:
+    """log P(X ≥ x)."""
+    if part.discrete:
+        return part.log_sf(ceiling(x) - 1)
+    return part.log_sf(x) if part.continuous else log_add(part.log_sf(x), part.log_atom(x))
+
+
+def log_below(part: Distribution, x: Expr) -> Expr:
+    """log P(X < x)."""
+    if part.discrete:
+        return part.log_cdf(ceiling(x) - 1)
+    return part.log_cdf(x) if part.continuous else log_subtract(part.log_cdf(x), part.log_atom(x))
