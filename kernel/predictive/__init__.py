@@ -1,0 +1,1 @@
+"""What a fitted model says about data: replicates, their statistics and pointwise scores."""

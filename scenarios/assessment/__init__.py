@@ -1,0 +1,1 @@
+"""Judging a model and its prior: checks, LOO, sensitivity and calibration."""
