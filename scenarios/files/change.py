@@ -31,7 +31,7 @@ class Change:
 
 
 def changed(scenario: Scenario, *changes: str) -> Scenario:
-    """Each change is `dotted.key=VALUE`: a TOML value, a bare word, or nothing to remove the key."""
+    """Each change is `dotted.key=VALUE`: a TOML value, a bare word, or nothing to remove it."""
     return applied(scenario, [parse_change(change) for change in changes])
 
 

@@ -15,7 +15,7 @@ from bayesdeck.scenarios.files.variants import axes, base_layer
 from bayesdeck.scenarios.library.catalogue import FOLDER, built_ins
 from bayesdeck.scenarios.scenario import Scenario
 
-__all__ = ["changed", "is_built_in", "load_scenario", "parse_scenario", "save"]
+__all__ = ["anchored", "changed", "is_built_in", "load_scenario", "parse_scenario", "save"]
 
 MOST_BYTES = 4_000_000
 _DATA_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
@@ -48,7 +48,7 @@ def save(scenario: Scenario, path: str | Path | None = None) -> Scenario:
         remedy = f"Save it under a name of your own, such as {scenario.name}.toml."
         raise InputError("A built-in scenario cannot be overwritten.", remedy)
     if target.parent != scenario.path.parent:
-        scenario = applied(scenario, _anchored_data(scenario))
+        scenario = anchored(scenario)
     try:
         if target.exists() and target != scenario.path:
             raise InputError("This file already exists.", "Choose another name.", place)
@@ -63,16 +63,17 @@ def save(scenario: Scenario, path: str | Path | None = None) -> Scenario:
     return parse_scenario(scenario.text, target)
 
 
-def _anchored_data(scenario: Scenario) -> list[Change]:
-    """Changes after which every data path holds from any folder."""
+def anchored(scenario: Scenario) -> Scenario:
+    """The scenario with a text whose data paths hold from any folder."""
     root = Document(scenario.text, scenario.name).root
     layers = [base_layer(root), *(layer for axis in axes(root) for layer in axis)]
     nodes = [layer.settings["data",] for layer in layers if ("data",) in layer.settings]
-    return [
+    changes = [
         Change(parse_change(f"{node.name}=").key, str(scenario.path.parent / name), node.name)
         for node in nodes
         if (name := node.text().strip()) and not name.startswith("~")
     ]
+    return applied(scenario, changes)
 
 
 def _write_atomically(target: Path, text: str) -> None:

@@ -1,0 +1,72 @@
+"""Opens a data file of any supported format."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+from threading import Lock
+
+from bayesdeck.scenarios.data.delimited import delimited_grid
+from bayesdeck.scenarios.data.grid import Grid
+from bayesdeck.scenarios.data.parquet import parquet_grid
+from bayesdeck.scenarios.data.table import Table, stamp
+from bayesdeck.scenarios.errors import InputError, Place, nearest
+from bayesdeck.scenarios.files.parse import shown
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_REMEMBERED = 8
+
+_Request = tuple[Path, tuple[int, ...], frozenset[str]]
+_tables: dict[_Request, tuple[Grid, Table]] = {}
+_reading = Lock()
+
+
+def read_table(path: str | Path, wanted: Collection[str] = ()) -> Table:
+    """`wanted` holds the names and patterns that a model looks for. They settle the header."""
+    path = Path(path).absolute()
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+        raise _not_a_file(path)
+    request = (path, stamp(path), frozenset(wanted))
+    if known := _tables.get(request):
+        return known[1]
+    try:
+        with _reading:
+            return _remembered(request)
+    except OSError as error:
+        cause = f"The file cannot be read: {error.strerror or error}."
+        raise InputError(cause, "", Place(shown(path))) from None
+
+
+def _remembered(request: _Request) -> Table:
+    path, version, wanted = request
+    for stale in [old for old in _tables if old[0] == path and old[1] != version]:
+        del _tables[stale]
+    grid = _grid(path, wanted)
+    same = (
+        known for old, known in _tables.items() if old[0] == path and known[0].layout == grid.layout
+    )
+    known = _tables[request] = next(same, None) or (grid, Table(path, grid, wanted))
+    if len(_tables) > _REMEMBERED:
+        del _tables[next(iter(_tables))]
+    return known[1]
+
+
+def _grid(path: Path, wanted: Collection[str]) -> Grid:
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return parquet_grid(path, shown(path))
+    if path.suffix.lower() in _WORKBOOKS:
+        from bayesdeck.scenarios.data.workbook import workbook_grid
+
+        return workbook_grid(path, shown(path), wanted)
+    return delimited_grid(path, shown(path), wanted)
+
+
+def _not_a_file(path: Path) -> InputError:
+    place = Place(shown(path))
+    if os.path.exists(path):  # noqa: PTH110
+        return InputError("This is not a file.", "Name a CSV, TSV, Parquet or xlsx file.", place)
+    is_listable = os.path.isdir(path.parent) and os.access(path.parent, os.R_OK)  # noqa: PTH112
+    meant = nearest(path.name, (f.name for f in path.parent.iterdir())) if is_listable else None
+    remedy = f"Did you mean `{meant}`?" if meant else "`data` is relative to the scenario's file."
+    return InputError("There is no such data file.", remedy, place)
