@@ -1,5 +1,6 @@
 """Outcomes of which some are known only to be at least, or at most, their recorded value."""
 
+from collections.abc import Callable
 from math import inf
 
 import numpy as np
@@ -90,6 +91,11 @@ class Censored(Wrapper):
         return self.part.mean()
 
     def replicator(self, outcome: Expr) -> Replicator:
+        censor = self.censoring(outcome)
+        return lambda rng, bindings, shape: censor(rng, self.draw(rng, bindings, shape))
+
+    def censoring(self, outcome: Expr) -> Callable[[np.random.Generator, Floats], Floats]:
+        """Records (draws, rows) of uncensored values as `outcome` was recorded."""
         recorded = np.atleast_1d(outcome.value)
         sides = [
             (sign, _Limits(sign * recorded, np.broadcast_to(flag.value == 1, recorded.shape)))
@@ -97,13 +103,12 @@ class Censored(Wrapper):
             if flag is not None
         ]
 
-        def replicate(rng: np.random.Generator, bindings: Bindings, shape: Shape) -> Floats:
-            values = self.draw(rng, bindings, shape)
+        def censor(rng: np.random.Generator, values: Floats) -> Floats:
             for sign, limits in sides:
-                values = sign * np.minimum(sign * values, limits.draw(rng, shape))
+                values = sign * np.minimum(sign * values, limits.draw(rng, values.shape))
             return values
 
-        return replicate
+        return censor
 
 
 class _Limits:
@@ -124,6 +129,6 @@ class _Limits:
         self._survived = np.append(0.0, self._hazard)[self._first]
         self._limits = np.append(limits, inf)
 
-    def draw(self, rng: np.random.Generator, shape: Shape) -> Floats:
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
         reached = np.searchsorted(self._hazard, self._survived + rng.standard_exponential(shape))
         return np.where(self._censored, self._times, self._limits[reached])
