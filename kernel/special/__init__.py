@@ -1,0 +1,1 @@
+"""Special functions that libraries offer only where they do not underflow."""
