@@ -19,6 +19,7 @@ from bayesdeck.scenarios.scenario import Scenario
 _PART = r"""\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^."'=]+)\s*"""
 _CHANGE = re.compile(rf"(?P<key>(?>{_PART})(?:\.(?>{_PART}))*)=(?P<value>.*)", re.DOTALL)
 _TEXT_KEYS = ("title", "about", "data", "where", "holdout", "model", "truth")
+_PRIOR_KEYS = {"model", "replace", "calibration"}
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def _value(typed: str) -> object:
 def _edited(text: str, change: Change) -> str:
     root = Document(text, "").root
     node, rest = _deepest(root, change.key)
-    if rest and isinstance(node.value, str) and node.key[-1] not in ("title", "about", "data"):
+    if rest and isinstance(node.value, str) and _PRIOR_KEYS & set(node.key):
         return _with_prior_number(node, rest, change.value)
     if rest and not isinstance(node.value, dict):
         remedy = "A list's elements count from 1." if isinstance(node.value, list) else ""
@@ -137,7 +138,7 @@ def _stored(text: str, key: tuple[str | int, ...], value: object) -> str:
 
 
 def _with_prior_number(node: Node, rest: tuple[str, ...], value: object) -> str:
-    numbers = [argument for argument in prior_arguments(node.text()) if argument.is_number]
+    numbers = [a for a in prior_arguments(node.passage()) if not isinstance(a.value, str)]
     own = [argument for argument in numbers if argument.subject == rest[0]]
     if not own:
         remedy = suggestion(rest[0], dict.fromkeys(argument.subject for argument in numbers))
@@ -148,8 +149,8 @@ def _with_prior_number(node: Node, rest: tuple[str, ...], value: object) -> str:
         raise InputError(f"Say which number in the prior of `{rest[0]}` to change.", remedy)
     if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < math.inf:
         raise InputError("A number in a prior can only become another number.")
-    argument, offsets, text = by_position[rest[1:]], node.offsets(), node.document.text
-    return f"{text[: offsets[argument.start]]}{value!r}{text[offsets[argument.end] :]}"
+    at, offsets, text = by_position[rest[1:]].at, node.offsets(), node.document.text
+    return f"{text[: offsets[at.start]]}{value!r}{text[offsets[at.end] :]}"
 
 
 def _require_effect(before: Scenario, scenario: Scenario, change: Change) -> None:

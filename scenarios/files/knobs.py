@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from bayesdeck.scenarios.errors import InputError, Passage
 from bayesdeck.scenarios.files.document import Document, Node
 from bayesdeck.scenarios.files.positions import dotted
-from bayesdeck.scenarios.files.priors import POSITIVE_ROLES, prior_arguments
+from bayesdeck.scenarios.files.priors import POSITIVE_ROLES, Argument, prior_arguments
 from bayesdeck.scenarios.files.variants import Layer, axes, base_layer
 from bayesdeck.scenarios.scenario import Scenario
 
 # A longer list is data, and would bury the other knobs.
 _LONGEST_LIST = 20
-PRIOR_TEXTS = (("model",), ("replace",), ("calibration", "truth"))
+_PRIOR_TEXTS = (("model",), ("replace",), ("calibration", "truth"))
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,10 @@ class Knob:
 def knobs(scenario: Scenario) -> tuple[Knob, ...]:
     """Single values first, then priors, the step, the variants' own, and elements of lists."""
     root = Document(scenario.text, scenario.name).root
-    scales = {
-        argument.text
-        for run in scenario.runs
-        for passage in (run.model, run.calibration and run.calibration.truth)
-        if passage
-        for argument in prior_arguments(passage.text)
-        if argument.role in POSITIVE_ROLES
-    }
+    priors = {run.model for run in scenario.runs}
+    arguments = [argument for model in priors for argument in _arguments(model)]
+    others = {argument.value for argument in arguments if argument.role not in POSITIVE_ROLES}
+    scales = {argument.value for argument in arguments} - others
     layers = [base_layer(root), *(layer for axis in axes(root) for layer in axis)]
     found = [knob for layer in layers for knob in _named(layer, _single(layer, scales))]
     return (*found, *(knob for layer in layers for knob in _named(layer, _elements(layer))))
@@ -57,18 +54,18 @@ def knobs(scenario: Scenario) -> tuple[Knob, ...]:
 def _named(layer: Layer, found: Iterator[Knob]) -> Iterator[Knob]:
     for knob in found:
         if knob.key.startswith("sweep."):
-            knob = replace(knob, label=f"{knob.label} {knob.key.rpartition('.')[2]}")
+            knob = replace(knob, label=f"{knob.label} #{knob.key.rpartition('.')[2]}")
         elif layer.name:
             knob = replace(knob, label=f"{knob.label} · {layer.name}")
         yield knob
 
 
-def _single(layer: Layer, scales: set[str]) -> Iterator[Knob]:
+def _single(layer: Layer, scales: set[float | str]) -> Iterator[Knob]:
     for key, node in layer.settings.items():
         if key[0] == "values" and (value := _number(node)) is not None:
             is_scale = key[1] in scales and value > 0
             yield Knob(node.name, key[1], value, None if is_scale else _increment(value))
-    for key in PRIOR_TEXTS:
+    for key in _PRIOR_TEXTS:
         for node in layer.settings[key].elements() if key in layer.settings else ():
             yield from _priors(node, "true " if key[0] == "calibration" else "")
     if (step := layer.settings.get(("sampler", "step"))) and (value := _number(step)):
@@ -84,18 +81,22 @@ def _elements(layer: Layer) -> Iterator[Knob]:
 
 
 def _priors(node: Node, prefix: str) -> Iterator[Knob]:
-    numbers = (argument for argument in prior_arguments(node.text()) if argument.is_number)
-    for subject, group in groupby(numbers, lambda argument: argument.subject):
-        arguments = [argument for argument in group if math.isfinite(float(argument.text))]
-        spreads = [float(a.text) for a in arguments if a.role.endswith(("sd", "scale"))]
-        for index, argument in enumerate(arguments):
-            number = float(argument.text)
-            value = int(number) if argument.text.lstrip("-").isdigit() else number
-            increment: float | None = spreads[0] / 2 if any(spreads[:1]) else _increment(value)
-            if argument.role in POSITIVE_ROLES and value > 0:
-                increment = None
-            label = f"{prefix}{subject} {argument.role or index + 1}"
+    for subject, group in groupby(_arguments(node.passage()), lambda argument: argument.subject):
+        numbers = [(a.role, a.value) for a in group if not isinstance(a.value, str)]
+        spread = next((value for role, value in numbers if role.endswith(("sd", "scale"))), 0)
+        for index, (role, value) in enumerate(numbers):
+            is_scale = role in POSITIVE_ROLES and value > 0
+            increment = None if is_scale else abs(spread) / 2 or _increment(value)
+            label = f"{prefix}{subject} {role or f'#{index + 1}'}"
             yield Knob(dotted((*node.key, subject, index)), label, value, increment)
+
+
+def _arguments(model: Passage) -> list[Argument]:
+    """A model that does not parse has no knobs. Running it shows why."""
+    try:
+        return list(prior_arguments(model))
+    except InputError:
+        return []
 
 
 def _number(node: Node) -> float | None:

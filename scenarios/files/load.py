@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 from bayesdeck.scenarios.errors import InputError, Place, nearest
+from bayesdeck.scenarios.export.atomic import replacing
 from bayesdeck.scenarios.files.change import Change, applied, changed, parse_change
 from bayesdeck.scenarios.files.document import Document
 from bayesdeck.scenarios.files.parse import parse_scenario, shown
@@ -49,16 +49,13 @@ def save(scenario: Scenario, path: str | Path | None = None) -> Scenario:
         raise InputError("A built-in scenario cannot be overwritten.", remedy)
     if target.parent != scenario.path.parent:
         scenario = anchored(scenario)
-    try:
+    with replacing(target) as draft:
         if target.exists() and target != scenario.path:
             raise InputError("This file already exists.", "Choose another name.", place)
         if target.exists() and _read(target) not in (scenario.text, _last_seen.get(target)):
             remedy = "Open it again, or save under another name."
             raise InputError("The file has changed since it was opened.", remedy, place)
-        _write_atomically(target.resolve(), scenario.text)
-    except OSError as error:
-        cause = f"The scenario cannot be saved: {error.strerror}."
-        raise InputError(cause, "Save it somewhere else.", place) from None
+        draft.write_text(scenario.text, encoding="utf-8")
     _last_seen[target] = scenario.text
     return parse_scenario(scenario.text, target)
 
@@ -74,20 +71,6 @@ def anchored(scenario: Scenario) -> Scenario:
         if (name := node.text().strip()) and not name.startswith("~")
     ]
     return applied(scenario, changes)
-
-
-def _write_atomically(target: Path, text: str) -> None:
-    draft = target.with_name(f".{target.name}.{os.getpid()}.draft")
-    try:
-        with draft.open("x", encoding="utf-8") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _located(source: str | Path) -> Path:

@@ -3,9 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from bayesdeck.scenarios.files.statements import Statement, statements
+from bayesdeck.scenarios.errors import Passage
+from bayesdeck.scenarios.language.parser import parse_model
+from bayesdeck.scenarios.language.syntax import (
+    Call,
+    Chain,
+    Index,
+    Name,
+    Node,
+    Number,
+    Prior,
+    Span,
+    Unary,
+)
 
 # The families themselves load numba, which the first screen cannot wait for.
 ARGUMENTS = {
@@ -36,50 +48,42 @@ class Argument:
     subject: str
     # Such as "sd" or "lower". Empty for a part of a longer expression.
     role: str
-    text: str
-    is_number: bool
-    # Offsets in the model's text.
-    start: int
-    end: int
+    # A number as it is written, whole or not, or a name.
+    value: float | str
+    at: Span
 
 
-@dataclass
-class _Call:
-    roles: list[str] = field(default_factory=list)
-    position: int = 0
+def prior_arguments(model: Passage) -> Iterator[Argument]:
+    """In the order of the text."""
+    for statement in parse_model(model):
+        if isinstance(statement, Prior):
+            yield from _arguments(statement.targets[0].name, statement.right, "")
 
 
-def prior_arguments(model: str) -> Iterator[Argument]:
-    for statement in statements(model):
-        if statement.sign == "~" and statement.subjects and not statement.observes:
-            yield from _arguments(statement)
+def _arguments(subject: str, node: Node, role: str) -> Iterator[Argument]:
+    match node:
+        case Number():
+            yield Argument(subject, role, _as_written(node), node.at)
+        case Unary(operator="-", operand=Number() as number) if "(" not in node.at.text:
+            yield Argument(subject, role, -_as_written(number), node.at)
+        case Name():
+            yield Argument(subject, role, node.name, node.at)
+        case Call():
+            roles = iter(ARGUMENTS.get(node.function, ()))
+            for argument in node.arguments:
+                yield from _arguments(subject, argument, next(roles, ""))
+            for keyword, argument in node.keywords.items():
+                yield from _arguments(subject, argument, keyword)
+        case Chain() if set(node.operators) <= {"*", "/"} and role in POSITIVE_ROLES:
+            for factor in node.operands:
+                yield from _arguments(subject, factor, role)
+        case Index():
+            # The 2 of b[2] picks an element, and is no setting.
+            return
+        case _:
+            for child in node.children:
+                yield from _arguments(subject, child, "")
 
 
-def _arguments(statement: Statement) -> Iterator[Argument]:
-    tokens = statement.right
-    words = ["", "", *(token[0] for token in tokens), ""]
-    calls = [_Call()]
-    indexing = 0
-    for index, token in enumerate(tokens):
-        earlier, before, word, after = words[index : index + 4]
-        if word in ("(", "["):
-            calls.append(_Call(list(ARGUMENTS.get(before, ()))))
-            if indexing or (word == "[" and index and tokens[index - 1]["name"]):
-                indexing += 1
-        elif word in (")", "]") and len(calls) > 1:
-            calls.pop()
-            indexing = max(indexing - 1, 0)
-        elif word == ",":
-            calls[-1].position += 1
-        elif (token["number"] or token["name"]) and not indexing and after not in ("(", "="):
-            start = token.start()
-            if token["number"] and before == "-" and earlier in ("(", "[", ",", "="):
-                start, word = tokens[index - 1].start(), "-" + word
-                earlier, before = words[index - 1], earlier
-            role = ""
-            if after in (",", ")") and before == "=":
-                role = earlier
-            elif after in (",", ")") and before in ("(", ","):
-                role = "".join(calls[-1].roles[calls[-1].position :][:1])
-            subject = statement.subjects[0]
-            yield Argument(subject, role, word, bool(token["number"]), start, token.end())
+def _as_written(number: Number) -> float:
+    return int(number.value) if number.at.text.isdigit() else number.value

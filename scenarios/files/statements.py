@@ -1,109 +1,58 @@
-"""A model's text cut into statements, far enough to replace one or to find its numbers."""
+"""A model's text with single statements replaced or dropped. Each line keeps its place."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from bayesdeck.scenarios.errors import Passage, suggestion
-
-_TOKEN = re.compile(
-    r"""(?P<comment>\#[^\n]*)
-      | (?P<text>"[^"\n]*"|'[^'\n]*')
-      | (?P<name>`[^`\n]*`|[^\W\d]\w*)
-      | (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)
-      | (?P<sign>[=!<>]=|\*\*|\S|\n)""",
-    re.VERBOSE,
-)
-
-Token = re.Match[str]
+from bayesdeck.scenarios.errors import Passage, Place, suggestion
+from bayesdeck.scenarios.language.parser import parse_model
+from bayesdeck.scenarios.language.syntax import Observe
 
 
-@dataclass(frozen=True)
-class Statement:
-    # Counted from 0 in the passage.
-    lines: range
-    left: tuple[Token, ...]
-    # "~" or "=", or empty when the line is malformed.
-    sign: str
-    right: tuple[Token, ...]
-
-    @property
-    def observes(self) -> bool:
-        return bool(self.left) and self.left[0][0] == "observe"
-
-    @property
-    def subjects(self) -> tuple[str, ...]:
-        """The names that it defines, or `observe` and its outcome."""
-        if self.observes:
-            return ("observe " + "".join(token[0] for token in self.left[1:]),)
-        names, depth = [], 0
-        for token in self.left:
-            depth += nesting(token)
-            if token["name"] and depth == 0:
-                names.append(token[0].strip("`"))
-        return tuple(names)
-
-
-def nesting(token: Token) -> int:
-    return (token[0] in ("(", "[")) - (token[0] in (")", "]"))
-
-
-def statements(text: str) -> Iterator[Statement]:
-    tokens: list[Token] = []
-    line = first = depth = 0
-    for token in _TOKEN.finditer(text + "\n"):
-        if token[0] == "\n":
-            line += 1
-            if depth <= 0 or token.end() > len(text):
-                if tokens:
-                    yield _statement(range(first, line), tokens)
-                tokens, first, depth = [], line, 0
-        elif not token["comment"]:
-            depth += nesting(token)
-            tokens.append(token)
-
-
-def _statement(lines: range, tokens: Sequence[Token]) -> Statement:
-    for index, token in enumerate(tokens):
-        if token[0] in ("~", "="):
-            return Statement(lines, tuple(tokens[:index]), token[0], tuple(tokens[index + 1 :]))
-    return Statement(lines, tuple(tokens), "", ())
+class _Part(NamedTuple):
+    # The names that a statement defines, or `observe` and its outcome.
+    subjects: frozenset[str]
+    lines: list[tuple[str, Place]]
 
 
 def replaced(model: Passage, replacements: Passage) -> Passage:
     """Each replacement takes the place of the statement with its subject, or else is added."""
-    kept = {line: [(model, line)] for line in range(model.text.count("\n") + 1)}
-    added: list[tuple[Passage, int]] = []
-    old = list(statements(model.text))
-    for new in statements(replacements.text):
-        lines = [(replacements, line) for line in new.lines]
-        superseded = [s for s in old if set(s.subjects) & set(new.subjects)]
-        for statement in superseded:
-            old.remove(statement)
-            kept.update({line: [] for line in statement.lines})
-        if superseded:
-            kept[superseded[0].lines[0]] = lines
-        else:
-            added += lines
-    return _joined([*(line for lines in kept.values() for line in lines), *added])
+    new = list(_parts(replacements))
+    parts = []
+    unplaced = list(new)
+    for old in _parts(model):
+        successors = [part for part in new if part.subjects & old.subjects]
+        parts += [part for part in successors if part in unplaced] if successors else [old]
+        unplaced = [part for part in unplaced if part not in successors]
+    return _joined([*parts, *unplaced], model)
 
 
 def dropped(model: Passage, subject: Passage) -> Passage:
     """The model without the statement that defines a name or observes an outcome."""
-    known = {name: s for s in statements(model.text) for name in s.subjects}
-    for name, statement in known.items():
-        if name.replace(" ", "") == subject.text.replace(" ", ""):
-            lines = range(model.text.count("\n") + 1)
-            return _joined([(model, n) for n in lines if n not in statement.lines], model)
-    cause = f"The model has no statement for `{subject.text}`."
-    raise subject.error(cause, suggestion(subject.text, known))
+    parts = list(_parts(model))
+    known = {name.replace(" ", ""): name for part in parts for name in sorted(part.subjects)}
+    name = known.get(subject.text.replace(" ", "").replace("`", ""))
+    if name is None:
+        cause = f"The model has no statement for `{subject.text}`."
+        raise subject.error(cause, suggestion(subject.text, known.values()))
+    return _joined([part for part in parts if name not in part.subjects], model)
 
 
-def _joined(lines: Sequence[tuple[Passage, int]], like: Passage | None = None) -> Passage:
-    texts = {id(passage): passage for passage, _ in lines}
-    split = {identity: passage.text.split("\n") for identity, passage in texts.items()}
-    origins = tuple(passage.place(line + 1) for passage, line in lines)
-    text = "\n".join(split[id(passage)][line] for passage, line in lines)
-    return Passage(text, (like or lines[0][0]).start, origins)
+def _parts(passage: Passage) -> Iterator[_Part]:
+    lines = [(text, passage.place(n)) for n, text in enumerate(passage.text.split("\n"), 1)]
+    heads = [
+        (statement.outcome.at.line, {f"observe {statement.outcome.spelling}"})
+        if isinstance(statement, Observe)
+        else (statement.targets[0].at.line, {target.name for target in statement.targets})
+        for statement in parse_model(passage)
+    ]
+    ends = [*(line for line, _ in heads[1:]), len(lines) + 1]
+    for (line, subjects), end in zip(heads, ends, strict=False):
+        yield _Part(frozenset(subjects), lines[line - 1 : end - 1])
+
+
+def _joined(parts: Sequence[_Part], like: Passage) -> Passage:
+    lines = [line for part in parts for line in part.lines if line[0].strip()]
+    text = "".join(f"{text}\n" for text, _ in lines)
+    return Passage(text, like.start, tuple(place for _, place in lines))

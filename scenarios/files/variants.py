@@ -103,6 +103,6 @@ def _sweeps(node: Node) -> Iterator[list[Layer]]:
             is_phrase = len(key) == 1 and isinstance(choice.value, str)
             name = " ".join(choice.text().split()) if is_phrase else f"{key[-1]} = {choice.value}"
             if name in layers:
-                raise choice.error(f"`{choices.name}` lists this value twice.", "Remove one.")
+                name = f"{name} (#{len(layers) + 1})"
             layers[name] = Layer(name or f"no {key[-1]}", {key: choice})
         yield list(layers.values())
