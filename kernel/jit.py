@@ -34,7 +34,7 @@ def compiled(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """A part of an entry point. Python cannot call it, which spares compiling a wrapper."""
+    """A part of an entry point. It allocates nothing, and Python cannot call it."""
     return cast(Function, _inner(function, fastmath=False))
 
 
@@ -44,6 +44,11 @@ def summing(function: Function) -> Function:
 
 
 def _inner(function: Callable[..., Any], fastmath: bool | set[str]) -> Any:
+    # With no runtime, arrays are passed with no atomic counting of references.
     return numba.njit(
-        error_model="numpy", fastmath=fastmath, no_cpython_wrapper=True, no_cfunc_wrapper=True
+        error_model="numpy",
+        fastmath=fastmath,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        _nrt=False,
     )(function)

@@ -62,20 +62,28 @@ def compute(op: str, args: Sequence[Floats], payload: Any, size: int) -> Floats:
     if op in ELEMENTWISE:
         result: Floats = ELEMENTWISE[op](*args)
         return result
+    if op == "assemble":
+        return _assemble(args, payload, size)
     return _ACROSS_AXES[op](np.atleast_1d(args[0]), payload, size)
 
 
+def _assemble(scalars: Sequence[Floats], places: Sequence[int], size: int) -> Floats:
+    draws = max((scalar.shape[:-1] for scalar in scalars), key=len)
+    whole = np.zeros((*draws, size))
+    for scalar, place in zip(scalars, places, strict=True):
+        whole[..., place : place + 1] += scalar
+    return whole
+
+
 def _segment_sum(x: Floats, index: Indices, size: int) -> Floats:
-    sums = np.zeros((*x.shape[:-1], size))
-    np.add.at(sums, (..., index), x)
-    return sums
+    sums = [np.bincount(index, row, size) for row in x.reshape(-1, len(index))]
+    return np.reshape(sums, (*x.shape[:-1], size)).astype(np.float64)
 
 
 _ACROSS_AXES: dict[str, Callable[[Floats, Any, int], Floats]] = {
     "gather": lambda x, index, _: np.take(x, index, axis=-1),
     "pick": lambda x, place, _: x[..., place : place + 1],
     "spread": lambda x, _, size: np.broadcast_to(x, (*x.shape[:-1], size)),
-    "place": lambda x, place, size: np.where(np.arange(size) == place, x, 0.0),
     "segment_sum": _segment_sum,
     "sum": lambda x, _, __: x.sum(axis=-1, keepdims=True),
     "max": lambda x, _, __: x.max(axis=-1, keepdims=True),

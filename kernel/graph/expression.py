@@ -175,9 +175,13 @@ def spread(scalar: Operand, axis: Axis | None) -> Expr:
     return source if source.axis is axis else _node("spread", (source,), axis)
 
 
+def assemble(scalars: Sequence[Expr], places: Sequence[int], axis: Axis) -> Expr:
+    """Zeros on `axis`, with each scalar added at its place."""
+    return _node("assemble", tuple(scalars), axis, tuple(places))
+
+
 def place_at(scalar: Expr, place: int, axis: Axis) -> Expr:
-    """Zero everywhere on `axis` but at one place."""
-    return _node("place", (scalar,), axis, place)
+    return assemble([scalar], [place], axis)
 
 
 def segment_sum(source: Expr, index: Indices, axis: Axis) -> Expr:

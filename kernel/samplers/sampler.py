@@ -1,0 +1,177 @@
+"""One run of chains, a batch at a time. How the draws are cut into batches changes none of them."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from bayesdeck.kernel.arrays import Floats
+from bayesdeck.kernel.compiler.density import Density
+from bayesdeck.kernel.graph.draws import Draws, tabulate
+from bayesdeck.kernel.graph.expression import Expr
+from bayesdeck.kernel.samplers.chains import Chains, MetropolisChains, NutsChains, Settings, State
+from bayesdeck.kernel.samplers.fisher import leading_coordinates
+from bayesdeck.kernel.samplers.metric import diagonal_metric
+from bayesdeck.kernel.samplers.modes import Search, Survey
+from bayesdeck.kernel.samplers.record import GRADIENTS, RECORD_SIZE
+from bayesdeck.kernel.samplers.starts import NoStartError, around, is_valid, with_given
+from bayesdeck.kernel.samplers.streams import Purpose, set_stream_state, stream, stream_state
+from bayesdeck.kernel.samplers.tape import Tape
+from bayesdeck.kernel.samplers.warmup import Warmup
+from bayesdeck.kernel.samplers.workers import Workers
+from bayesdeck.kernel.simulate import draw_unknowns
+
+LONG_WARMUP = 1000
+_MOST_BATCH_NUMBERS = 2_000_000
+
+
+class BadStartError(NoStartError):
+    """The starts that were given have no finite density."""
+
+
+def search(
+    density: Density, settings: Settings, workers: Workers, breathe: Callable[[], None]
+) -> Survey:
+    rng = stream(settings.seed, Purpose.SEARCH)
+    return Search(
+        density, leading_coordinates(density, settings.metric), rng, workers, breathe
+    ).run()
+
+
+class Sampler:
+    def __init__(
+        self,
+        method: str,
+        density: Density,
+        settings: Settings,
+        survey: Survey,
+        workers: Workers,
+        given_starts: Mapping[Expr, Floats],
+    ) -> None:
+        self.density, self.survey, self._workers = density, survey, workers
+        # A mode is a poor guide on a slope, and in a funnel it lies in the neck.
+        self._guided = survey.modes[0].summit and (len(survey.modes) > 1 or not density.funnelled)
+        starts = self._starts(settings, given_starts)
+        self.chains = _chains_for(method)(density, settings, survey, starts)
+        if not self._guided and self.chains.learns_metric:
+            self.chains.metric = diagonal_metric(np.ones(density.size))
+        self._predictions = stream(settings.seed, Purpose.PREDICTION)
+        self.gradients = survey.gradients
+        self.begin(0, self.chains.usual_acceptance())
+
+    def usual_warmup(self) -> int:
+        if not self._guided or not isinstance(self.chains, NutsChains):
+            return LONG_WARMUP
+        return 300 if self.density.hierarchical or self.density.size > 40 else 200
+
+    def begin(self, warmup: int, wanted_acceptance: float) -> None:
+        """Drop all draws, and warm up anew from where the chains are."""
+        count, width = self.chains.settings.chains, self.density.model.width
+        self.wanted_acceptance = wanted_acceptance
+        self.warmup = Warmup(self.chains, warmup)
+        self.warm_values, self.warm_records = Tape(count, width), Tape(count, RECORD_SIZE)
+        self.values, self.records = Tape(count, width), Tape(count, RECORD_SIZE)
+        self.warm_values.reserve(warmup)
+        self.warm_records.reserve(warmup)
+        # Kept draws near each mode.
+        self.visits = np.zeros(len(self.survey.modes), dtype=np.int64)
+
+    @property
+    def warming(self) -> bool:
+        return self.warmup.done < self.warmup.length
+
+    @property
+    def draws(self) -> Draws:
+        return Draws(self.density.model, self.values.rows)
+
+    def advance(self, most: int, goal: int) -> int:
+        """Up to `most` iterations towards `goal` kept draws. Gives how many were made."""
+        warming = self.warming
+        room = self.warmup.room() if warming else goal - self.values.length
+        count = min(most, room, max(1, _MOST_BATCH_NUMBERS // self.chains.positions.size))
+        wanted = self.wanted_acceptance if warming else 0.0
+        positions, records = self.chains.advance(count, wanted, self._workers)
+        positions = np.ascontiguousarray(positions)
+        self.gradients += int(records[..., GRADIENTS].sum())
+        if warming:
+            self.warm_values.append(self._tabulated(positions, predict=False))
+            self.warm_records.append(records)
+            self.gradients += self.warmup.take(positions)
+            return count
+        self.values.reserve(goal)
+        self.records.reserve(goal)
+        self.values.append(self._tabulated(positions, predict=True))
+        self.records.append(records)
+        if len(self.visits) > 1:
+            nearest = self.survey.nearest(positions).ravel()
+            self.visits += np.bincount(nearest, minlength=len(self.visits))
+        return count
+
+    def _tabulated(self, positions: Floats, predict: bool) -> Floats:
+        model, (count, chains, size) = self.density.model, positions.shape
+        unknowns = self.density.unknowns_at(positions.reshape(-1, size))
+        predicted = {
+            u.symbol: np.full((count * chains, u.symbol.size), np.nan) for u in model.predicted
+        }
+        # A draw at a time, so that the generator's use does not depend on the batch.
+        for start in range(0, count * chains if predict and predicted else 0, chains):
+            rows = slice(start, start + chains)
+            given = {symbol: values[rows] for symbol, values in unknowns.items()}
+            drawn = draw_unknowns(model, model.predicted, given, self._predictions, chains)
+            for symbol, values in predicted.items():
+                values[rows] = drawn[symbol]
+        return tabulate(model, unknowns | predicted, count * chains).reshape(count, chains, -1)
+
+    def _starts(self, settings: Settings, given: Mapping[Expr, Floats]) -> Floats:
+        density, modes = self.density, self.survey.modes
+        rng = stream(settings.seed, Purpose.SEARCH, 1)
+        starts = np.empty((settings.chains, density.size))
+        for number, mode in enumerate(modes[: settings.chains]):
+            part = starts[number :: len(modes)]
+            part[:] = around(density, np.tile(mode.position, (len(part), 1)), mode.metric, rng)
+        if not self._guided:
+            free = rng.uniform(-2, 2, starts.shape)
+            starts = np.where(is_valid(density, free)[:, None], free, starts)
+        if given:
+            starts = with_given(density, starts, given)
+            if not (valid := is_valid(density, starts)).all():
+                raise BadStartError(starts[~valid][:1])
+        return starts
+
+    def state(self) -> State:
+        own = {
+            "centring": self.density.centring.copy(),
+            "prediction_generator": stream_state(self._predictions),
+            "wanted_acceptance": np.array(self.wanted_acceptance),
+            "gradients": np.array(self.gradients),
+            "visits": self.visits.copy(),
+        }
+        return own | self.chains.state() | self.warmup.state()
+
+    def series(self) -> dict[str, Floats]:
+        return {name: tape.rows for name, tape in self._tapes().items()}
+
+    def restore(self, state: State, series: Mapping[str, Floats]) -> None:
+        self.begin(int(state["warmup"][0]), float(state["wanted_acceptance"]))
+        self.chains.restore(state)
+        self.warmup.restore(state)
+        self.density.centring[:] = state["centring"]
+        set_stream_state(self._predictions, state["prediction_generator"])
+        self.gradients, self.visits = int(state["gradients"]), np.array(state["visits"])
+        for name, tape in self._tapes().items():
+            tape.append(series[name])
+
+    def _tapes(self) -> dict[str, Tape]:
+        return {
+            "values": self.values,
+            "records": self.records,
+            "warm_values": self.warm_values,
+            "warm_records": self.warm_records,
+        }
+
+
+def _chains_for(method: str) -> type[Chains]:
+    if method == "tempering":
+        from bayesdeck.kernel.samplers.tempering import TemperedChains
+
+        return TemperedChains
+    return MetropolisChains if method == "metropolis" else NutsChains

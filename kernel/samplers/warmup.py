@@ -1,0 +1,87 @@
+"""Warm-up: windows, at whose ends all chains pool what they saw into one centring and metric."""
+
+import numpy as np
+
+from bayesdeck.kernel.arrays import Floats
+from bayesdeck.kernel.compiler.centring import Centring
+from bayesdeck.kernel.samplers.chains import Chains, State
+from bayesdeck.kernel.samplers.fisher import fit_metric, leading_coordinates
+from bayesdeck.kernel.samplers.streams import Purpose, stream
+
+_FIRST_WINDOW = 30
+_CENTRING_POINTS = 48
+_MOST_WINDOW_NUMBERS = 10_000_000
+
+
+def window_ends(length: int) -> list[int]:
+    """Windows that double, then a last stretch in which only the step is tuned."""
+    learning = length - max(length // 5, min(length // 2, 40))
+    ends, width = [0], _FIRST_WINDOW
+    while learning - ends[-1] >= 2.5 * width:
+        ends.append(ends[-1] + width)
+        width *= 2
+    return sorted({*ends[1:], learning, length} - {0})
+
+
+class Warmup:
+    def __init__(self, chains: Chains, length: int) -> None:
+        self._chains, self.length = chains, length
+        self._ends = window_ends(length)
+        density, count = chains.density, chains.settings.chains
+        self._leading = leading_coordinates(density, chains.settings.metric)
+        wanted = min(max(600, 6 * self._leading), _MOST_WINDOW_NUMBERS // density.size)
+        self._most_kept = max(wanted, 2 * self._leading) // count + 1
+        # Modes are placed under one centring, which must then stay.
+        learns = density.learns_centring and len(chains.survey.modes) == 1
+        self._centring = Centring(density) if learns else None
+        self.done = 0
+        self._window = np.empty((0, count, density.size))
+
+    def room(self) -> int:
+        """Iterations left in the present window."""
+        return next(end for end in self._ends if end > self.done) - self.done
+
+    def take(self, positions: Floats) -> int:
+        """Note a batch, and retune if it ends a window. Gives the gradients that this cost."""
+        self.done += len(positions)
+        self._window = np.concatenate([self._window, positions])[-self._most_kept :]
+        if self.done not in self._ends:
+            return 0
+        window, self._window = self._window, self._window[:0].copy()
+        self._chains.end_window()
+        if self.done == self.length or not self._chains.learns_metric:
+            return 0
+        # The first draws of all are still on their way in from the starts.
+        return self._retune(window[len(window) // 3 :] if self.done == self._ends[0] else window)
+
+    def _retune(self, window: Floats) -> int:
+        chains, density = self._chains, self._chains.density
+        count = window.shape[1]
+        points = window.reshape(-1, density.size)
+        cost = len(points)
+        if self._centring is not None:
+            rng = stream(chains.settings.seed, Purpose.TUNING, self.done)
+            probes = points[:: max(1, len(points) // _CENTRING_POINTS) | 1]
+            points = self._centring.adopt(self._centring.measure(probes, rng), points)
+            chains.positions = points[-count:].copy()
+            cost += self._centring.gradients_for(len(probes))
+        gradients = density.evaluate(points)[1]
+        # The distance between modes, or between chains that have not met, is no part of a metric.
+        several = len(chains.survey.modes) > 1
+        places = chains.survey.nearest(points) if several else np.arange(len(points)) % count
+        metric = fit_metric(_centred(points, places), _centred(gradients, places), self._leading)
+        chains.metric = metric or chains.metric
+        return cost
+
+    def state(self) -> State:
+        return {"warmup": np.array([self.length, self.done]), "window": self._window}
+
+    def restore(self, state: State) -> None:
+        self.done, self._window = int(state["warmup"][1]), np.array(state["window"])
+
+
+def _centred(rows: Floats, places: np.typing.NDArray[np.int64]) -> Floats:
+    members = (places == np.arange(places.max() + 1)[:, None]).astype(np.float64)
+    with np.errstate(all="ignore"):
+        means = members @ rows / members.sum(axis=1, keepdims=True)
+        return np.asarray(rows - means[places])
