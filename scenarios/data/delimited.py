@@ -150,7 +150,7 @@ def _is_regular(text: str, separator: str) -> bool:
 
 
 def _regular_block(text: str, separator: str, width: int, first_line: int) -> pl.DataFrame:
-    # A full row of names comes first, as polars takes the width from it and skips blank lines there.
+    # polars takes the width from a first row of names. The extra one catches overlong rows.
     names = separator.join(map(str, range(width + 1)))
     block = pl.read_csv(
         f"{names}\n{text}".encode(),

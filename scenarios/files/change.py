@@ -116,7 +116,7 @@ def _stored(text: str, key: tuple[str | int, ...], value: object) -> str:
     from tomlkit.items import InlineTable
 
     if isinstance(value, str) and "\n" in value and "\r" not in value:
-        value = tomlkit.string(value.strip("\n") + "\n", multiline=True)
+        value = tomlkit.value(as_block(value))
     try:
         document = tomlkit.parse(text)
         holder: Any = document
@@ -135,6 +135,14 @@ def _stored(text: str, key: tuple[str | int, ...], value: object) -> str:
         return tomlkit.dumps(document)
     except (TOMLKitError, ValueError) as error:
         raise InputError(f"The change cannot be made: {error}", "Edit the file.") from None
+
+
+def as_block(lines: str) -> str:
+    """Lines as a TOML value, with the quotes on lines of their own."""
+    import tomlkit
+
+    quoted = tomlkit.string(lines.strip("\n") + "\n", multiline=True).as_string()
+    return f'"""\n{quoted[3:]}'
 
 
 def _with_prior_number(node: Node, rest: tuple[str, ...], value: object) -> str:

@@ -1,0 +1,1 @@
+"""A regression formula, written out as a scenario."""

@@ -1,0 +1,88 @@
+"""From a data file and a formula to the text of a scenario."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import numpy as np
+import tomlkit
+
+from bayesdeck.scenarios.data.read import read_table
+from bayesdeck.scenarios.data.table import Table
+from bayesdeck.scenarios.errors import InputError, suggestion
+from bayesdeck.scenarios.files.change import as_block
+from bayesdeck.scenarios.formula.design import regressors
+from bayesdeck.scenarios.formula.families import FAMILIES
+from bayesdeck.scenarios.formula.notation import (
+    INTERCEPT,
+    Expansion,
+    Formula,
+    fault,
+    parse_formula,
+    spelling,
+)
+from bayesdeck.scenarios.formula.outcome import read_outcome
+from bayesdeck.scenarios.formula.regression import GroupTerm, Regression
+from bayesdeck.scenarios.formula.variables import category, measure, variable
+
+
+def scenario_text(data: str | Path, formula: str, family: str, destination: str | Path) -> str:
+    """`destination` is where the text will be saved, which the path of the data is relative to."""
+    if family not in FAMILIES:
+        raise InputError(f"There is no family `{family}`.", suggestion(family, FAMILIES))
+    try:
+        parsed = parse_formula(formula)
+        model = _model(parsed, family, read_table(data, parsed.names))
+    except RecursionError:
+        raise fault("The formula is nested too deeply.", "Use fewer brackets.") from None
+    document = tomlkit.document()
+    document["title"] = " ".join(formula.split())
+    document["about"] = (
+        f"A regression with the {family} family. Its priors are weak and scaled to the data: "
+        "put what you know in their place."
+    )
+    document["data"] = _relative(Path(data), Path(destination))
+    document["model"] = tomlkit.value(as_block(model))
+    return tomlkit.dumps(document)
+
+
+def _relative(data: Path, destination: Path) -> str:
+    folder = destination.absolute().parent.resolve()
+    file = data.absolute().parent.resolve() / data.name
+    path = Path(os.path.relpath(file, folder)) if file.anchor == folder.anchor else file
+    return (file if path.parts.count("..") > 2 else path).as_posix()
+
+
+def _model(formula: Formula, family: str, table: Table) -> str:
+    outcome = read_outcome(formula.left, family, table)
+    named = {table.resolve(name) for name in formula.names if name in spelling(formula.left)}
+    right = Expansion(formula.right, [name for name in table.names if name not in named])
+    terms = [*right.terms, *(term for varying in right.varying for term in varying.terms)]
+    variables = {f: variable(right.syntax[f], table) for term in terms for f in term}
+    groups = {f: category(right.syntax[f], table) for v in right.varying for f in v.group}
+    offsets = [measure(node, table) for node in right.offsets]
+    parts = [outcome, *variables.values(), *groups.values(), *offsets]
+    used = np.logical_and.reduce([part.present for part in parts])
+    if not used.any():
+        raise fault("No row has a value in all of these columns.", "Leave out the emptiest one.")
+    if any(getattr(v, "text", None) == outcome.observed.text for v in variables.values()):
+        raise fault("The outcome is also among the predictors.", "Remove it after the ~.")
+
+    # Cutpoints stand in for the intercept, so labels always need a baseline beside them.
+    population = (INTERCEPT, *filter(None, right.terms)) if outcome.levels else right.terms
+    group_terms = [
+        GroupTerm(
+            tuple(groups[factor].column for factor in varying.group),
+            regressors(varying.terms, variables, used),
+            varying.correlated,
+        )
+        for varying in dict.fromkeys(right.varying)
+    ]
+    if not population and not group_terms:
+        raise fault("The formula has no terms.")
+    linked = outcome.linked(family, used) - sum(offset.values[used] for offset in offsets)
+    regression = Regression(family, outcome, linked, table.names)
+    return regression.text(
+        regressors(population, variables, used), group_terms, [offset.text for offset in offsets]
+    )
