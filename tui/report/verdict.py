@@ -54,6 +54,22 @@ def verdicts(run: Snapshot) -> tuple[Verdict, ...]:
     return tuple(verdict for verdict in stated if verdict)
 
 
+def verdict_lines(run: Snapshot) -> list[tuple[Mark, str, str]]:
+    """A mark, a heading and words: each verdict, with its subject's other findings under it."""
+    stated = {verdict.subject: verdict for verdict in verdicts(run)}
+    lines = []
+    for subject in Subject:
+        verdict = stated.get(subject)
+        told = [(verdict.mark, f"{verdict.text} {verdict.next_step}".rstrip())] if verdict else []
+        told += [
+            (MARKS[finding.severity], figures.plain(finding.text))
+            for finding in run.findings
+            if finding.subject is subject and not (verdict and finding is verdict.finding)
+        ]
+        lines += [(m, "" if n else subject.capitalize(), text) for n, (m, text) in enumerate(told)]
+    return lines
+
+
 def overall_mark(run: Snapshot) -> Mark:
     """One mark for a list of runs."""
     if run.progress.stage is Stage.STOPPED:

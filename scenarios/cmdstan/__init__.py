@@ -1,0 +1,1 @@
+"""CmdStan's output files as a source of snapshots."""

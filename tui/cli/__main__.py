@@ -1,0 +1,3 @@
+from bayesdeck.tui.cli.main import main
+
+main()

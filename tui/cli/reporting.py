@@ -1,0 +1,56 @@
+"""The end of every command that has a result: exports, the report and the exit status."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bayesdeck.tui.cli.console import DONE, NOT_TRUSTED, output, tell, width
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from bayesdeck.scenarios.results.snapshot import Result
+    from bayesdeck.scenarios.run.fit import Fit
+    from bayesdeck.scenarios.scenario import Scenario
+
+
+def check_exports(options: Namespace, scenario: Scenario | None) -> None:
+    for path in options.export:
+        from bayesdeck.tui.report.export import check_export
+
+        # The run's own folder has yet to be made.
+        exists_by_then = options.out and path.resolve().parent == options.out.resolve()
+        check_export(path, scenario, _other_inputs(options), in_new_folder=bool(exists_by_then))
+
+
+def conclude(
+    options: Namespace,
+    result: Result,
+    scenario: Scenario | None = None,
+    fits: Sequence[Fit] = (),
+    folder: Path | None = None,
+) -> int:
+    if result.error:
+        raise result.error
+    # First, since a failure must leave nothing on standard output.
+    for path in options.export:
+        from bayesdeck.tui.report.export import export
+
+        for omission in export(result, scenario, fits, path, inputs=_other_inputs(options)):
+            tell(f"{path}: {omission}")
+    if options.json:
+        from bayesdeck.scenarios.results.json import dumps, result_document
+
+        output(dumps({**result_document(result), "folder": folder and str(folder)}))
+    else:
+        from bayesdeck.tui.report.text import USUAL_ROWS, report
+
+        output(report(result, width(), sys.maxsize if options.all else USUAL_ROWS))
+    return DONE if result.trusted else NOT_TRUSTED
+
+
+def _other_inputs(options: Namespace) -> list[Path]:
+    return [path for path in (options.predict, options.data, *(options.files or ())) if path]

@@ -1,0 +1,102 @@
+"""Commands that open the app, or report in its place where there is no terminal."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from bayesdeck.scenarios.errors import InputError, nearest
+from bayesdeck.tui.cli.console import DONE, NOT_TRUSTED, has_terminal, output
+from bayesdeck.tui.cli.options import COMMANDS
+from bayesdeck.tui.cli.progress import Supervisor
+from bayesdeck.tui.cli.reporting import check_exports, conclude
+
+if TYPE_CHECKING:
+    from bayesdeck.scenarios.results.snapshot import Result
+    from bayesdeck.scenarios.source import Source
+
+
+def app(options: Namespace) -> int:
+    for path in options.paths:
+        if not os.path.exists(path):  # noqa: PTH110 (it takes any text)
+            _require_built_in(path)
+    if not has_terminal():
+        remedy = "Use `ssh -t`, or `bayesdeck run SCENARIO` for a report with no app."
+        raise InputError("The app needs a terminal.", remedy)
+    from bayesdeck.tui.app.main import run_app
+
+    return run_app(paths=options.paths)
+
+
+def attach(options: Namespace) -> int:
+    from bayesdeck.scenarios.kept.follow import Follower
+    from bayesdeck.scenarios.kept.shelf import find_run
+
+    follower = Follower(find_run(options.run))
+    if _wants_app(options):
+        from bayesdeck.tui.app.main import run_app
+
+        return run_app(sources=[follower])
+    check_exports(options, follower.scenario)
+    return conclude(options, _to_the_end(follower), follower.scenario, folder=follower.kept.folder)
+
+
+def watch(options: Namespace) -> int:
+    from bayesdeck.scenarios.cmdstan.watch import Watch
+
+    source = Watch(options.files)
+    if _wants_app(options):
+        from bayesdeck.tui.app.main import run_app
+
+        return run_app(sources=[source])
+    check_exports(options, None)
+    return conclude(options, _to_the_end(source))
+
+
+def replay(options: Namespace) -> int:
+    from bayesdeck.tui.script.read import find_script, read_script
+
+    script = read_script(find_script(options.script))
+    if has_terminal() and not (options.headless or options.json):
+        from bayesdeck.tui.app.main import run_app
+
+        return run_app(script=script)
+    from bayesdeck.scenarios.results.json import dumps, result_document
+    from bayesdeck.tui.commands.deck import Deck
+    from bayesdeck.tui.report.figures import plain
+    from bayesdeck.tui.script.player import Player
+
+    deck = Deck(script.folder)
+    deck.workers = options.workers
+    player = Player(script, deck)
+    supervisor = Supervisor(
+        lambda: deck.current and deck.current.revision and deck.current.revision.source
+    )
+    supervisor.wait_for(player.play_to_end)
+    if options.json:
+        result = deck.current and deck.current.result
+        remarks = [{"line": r.line, "passed": r.passed, "text": r.text} for r in player.remarks]
+        last = result_document(result) if result else {}
+        output(dumps({**last, "passed": player.passed, "remarks": remarks}))
+    else:
+        output("\n".join([*(plain(str(remark)) for remark in player.remarks), player.outcome]))
+    return DONE if player.passed else NOT_TRUSTED
+
+
+def _wants_app(options: Namespace) -> bool:
+    return has_terminal() and not (options.json or options.all or options.export)
+
+
+def _to_the_end(source: Source) -> Result:
+    return Supervisor(lambda: source).wait_for(source.run)
+
+
+def _require_built_in(word: str) -> None:
+    from bayesdeck.scenarios.library.catalogue import built_ins
+
+    names = [entry.name for entry in built_ins()]
+    if word not in names:
+        guess = nearest(word, [*COMMANDS, *names])
+        remedy = f"Did you mean `{guess}`?" if guess else "`bayesdeck --help` lists the commands."
+        raise InputError(f"`{word}` is not a command, a file or a built-in scenario.", remedy)

@@ -1,0 +1,293 @@
+"""A result as tables of finished text, which the terminal and HTML each lay out."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesdeck.scenarios.results.assessment import Comparison, Loo, Predictions
+from bayesdeck.scenarios.results.calibration import Calibration
+from bayesdeck.scenarios.results.posterior import Posterior
+from bayesdeck.scenarios.results.snapshot import Snapshot
+from bayesdeck.tui.report import figures
+from bayesdeck.tui.report.figures import counted, number
+from bayesdeck.tui.report.verdict import overall_mark
+
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column holds names and the last remarks, to the left; figures go to the right."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+
+def estimate_tables(run: Snapshot, most: int) -> list[Table]:
+    """Each is cut to about `most` rows, with the worst kept."""
+    tables = [
+        run.posterior and _parameters(run.posterior, bool(run.sampling), most),
+        _chains(run),
+        _asks(run, most),
+    ]
+    return [table for table in tables if table and table.rows]
+
+
+def assessment_tables(run: Snapshot, most: int) -> list[Table]:
+    tables = [
+        *_checks(run, most),
+        _shrinkage(run),
+        _sensitivity(run, most),
+        run.loo and _loo(run.loo),
+        _holdout(run),
+        *(_predictions(block, most) for block in run.predictions),
+        run.calibration and _calibration(run.calibration, most),
+    ]
+    return [table for table in tables if table and table.rows]
+
+
+def overview_table(runs: Sequence[Snapshot]) -> Table:
+    header = ("variant", "method", "acceptance", "R-hat", "ESS", "elpd", "")
+    return Table(header, [_overview(run) for run in runs])
+
+
+def variant_tables(runs: Sequence[Snapshot], most: int) -> list[Table]:
+    """Runs side by side: how each went, then each parameter and question in all of them."""
+    parameters: dict[str, list[Sequence[str]]] = {}
+    answers: dict[str, list[Sequence[str]]] = {}
+    for run in runs:
+        if run.posterior and run.posterior.summary:
+            for column, name in enumerate(run.posterior.names[:most]):
+                shown = figures.column_figures(run.posterior.summary, column)
+                parameters.setdefault(name, []).append((run.variant, *shown[:5], ""))
+        for text, answer in list(run.asks.items())[:most]:
+            shown_answer = figures.answer(answer.value, answer.mcse)
+            answers.setdefault(text, []).append((run.variant, shown_answer, ""))
+    names = {name for run in runs if run.posterior for name in run.posterior.names}
+    asked = {text for run in runs for text in run.asks}
+    blocks = max(2, most // len(runs))
+    tables = [
+        overview_table(runs),
+        Table(
+            ("parameter", "mean", "sd", "2.5%", "50%", "97.5%", ""),
+            _blocks(parameters, blocks),
+            _cut(blocks, len(names), "parameter", "the first"),
+        ),
+        Table(
+            ("question", "answer", ""),
+            _blocks(answers, most),
+            _cut(most, len(asked), "answer", "the first"),
+        ),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def comparison_table(comparison: Comparison) -> Table:
+    rows = [
+        (
+            standing.name,
+            *(f"{x:,.1f}" for x in (standing.elpd, standing.se, standing.p_loo)),
+            f"{standing.difference:,.1f}" if place else "",
+            f"{standing.difference_se:,.1f}" if place else "",
+            str(standing.high_k),
+            "best" if place == 0 else "worse" if standing.conclusive else "inconclusive",
+        )
+        for place, standing in enumerate(comparison.standings)
+    ]
+    return Table(("model", "elpd", "se", "p_loo", "difference", "its se", "high k", ""), rows)
+
+
+def _blocks(by_name: dict[str, list[Sequence[str]]], most: int) -> list[Sequence[str]]:
+    rows: list[Sequence[str]] = []
+    for name, block in list(by_name.items())[:most]:
+        rows.append((name, *[""] * (len(block[0]) - 1)))
+        rows += [(f"  {variant}", *rest) for variant, *rest in block]
+    return rows
+
+
+def _overview(run: Snapshot) -> Sequence[str]:
+    summary = run.posterior.summary if run.posterior and run.sampling else None
+    worst = run.sampling.history[-1] if run.sampling and run.sampling.history else None
+    rhat = ess = ""
+    if worst:
+        rhat, ess = figures.rhat(worst.rhat), figures.ess(min(worst.ess_bulk, worst.ess_tail))
+    elif summary:
+        rhat, ess = figures.rhat(summary.rhat.max()), figures.ess(summary.ess_bulk.min())
+    return (
+        run.variant,
+        run.method,
+        f"{run.sampling.acceptance:.2f}" if run.sampling else "",
+        rhat,
+        ess,
+        f"{run.loo.elpd:,.1f} ± {run.loo.se:,.1f}" if run.loo else "",
+        f"{overall_mark(run)} {'trusted' if run.trusted else 'not trusted'}",
+    )
+
+
+def _cut(shown: int, total: int, noun: str, which: str) -> str:
+    if shown >= total:
+        return ""
+    return f"{shown:,} of {counted(total, noun)}: {which}. --all or --json gives every one."
+
+
+def chosen_columns(posterior: Posterior, most: int) -> list[int]:
+    """In order: the small groups whole, and of each large one its first and its worst."""
+    if len(posterior.names) <= most or posterior.summary is None:
+        return list(range(len(posterior.names)))[:most]
+    summary = posterior.summary
+    # In units of the thresholds; undefined is worst, unless the column is a constant.
+    with np.errstate(all="ignore"):
+        ess = np.minimum(summary.ess_bulk, summary.ess_tail)
+        badness = np.maximum((summary.rhat - 1) / 0.01, 100 * posterior.draws.shape[1] / ess)
+    badness = np.where(np.isnan(badness), np.where(summary.sd == 0, 0, np.inf), badness)
+    chosen = set(np.argsort(-badness, kind="stable")[: max(1, most // 8)].tolist())
+    spans = sorted((range(len(badness))[group.columns] for group in posterior.groups), key=len)
+    for place, span in enumerate(spans):
+        share = min(max(1, (most - len(chosen)) // (len(spans) - place)), most - len(chosen))
+        if len(span) <= share:
+            chosen.update(span)
+        elif share > 0:
+            share = min(share, max(1, most // 5))
+            worst = np.argsort(-badness[span.start : span.stop], kind="stable")[: share // 2]
+            chosen.update([*span[: share - share // 2], *(span.start + worst).tolist()])
+    return sorted(chosen)
+
+
+def _parameters(posterior: Posterior, chains: bool, most: int) -> Table | None:
+    summary = posterior.summary
+    if summary is None:
+        return None
+    predictions = [group.columns for group in posterior.groups if group.role == "prediction"]
+    rows = []
+    for column in chosen_columns(posterior, most):
+        name, shown = posterior.names[column], figures.column_figures(summary, column)
+        mode = math.nan if summary.mode is None else float(summary.mode[column])
+        last = shown[5:] if chains else (figures.estimate(mode, 0, float(summary.sd[column])),)
+        remarks = ["prediction" for span in predictions if span.start <= column < span.stop]
+        exact = posterior.exact.get(name)
+        if exact and exact.error_in_mcse is not None:
+            mean = figures.estimate(exact.mean, 0, exact.sd)
+            remarks.append(f"exact {mean}, {abs(exact.error_in_mcse):.1f} MCSE away")
+        rows.append((name, *shown[:5], *last, "; ".join(remarks)))
+    diagnostics = ("R-hat", "ESS bulk", "tail") if chains else ("mode",)
+    which = "the first of each, and the worst mixed" if chains else "the first of each"
+    return Table(
+        ("parameter", "mean", "sd", "2.5%", "50%", "97.5%", *diagnostics, ""),
+        rows,
+        _cut(len(rows), len(posterior.names), "parameter", which),
+    )
+
+
+def _chains(run: Snapshot) -> Table | None:
+    """Each chain's own figures, which are worth their room when something is wrong."""
+    if run.trusted or not (run.sampling and run.posterior and run.posterior.summary):
+        return None
+    summary = run.posterior.summary
+    worst = int(np.argmax(np.nan_to_num(summary.rhat, nan=0)))
+    rows = [
+        (
+            str(place + 1),
+            f"{chain.acceptance:.2f}",
+            number(chain.step),
+            number(chain.divergences),
+            number(chain.e_bfmi, 2),
+            figures.estimate(float(chain.mean[worst]), 0, float(summary.sd[worst])),
+            "",
+        )
+        for place, chain in enumerate(run.sampling.chains)
+    ]
+    mean = f"mean of {run.posterior.names[worst]}"
+    return Table(("chain", "acceptance", "step", "divergences", "E-BFMI", mean, ""), rows)
+
+
+def _asks(run: Snapshot, most: int) -> Table:
+    asked = list(run.asks.items())[: 2 * most]
+    rows = [(text, figures.answer(answer.value, answer.mcse), "") for text, answer in asked]
+    note = _cut(len(rows), len(run.asks), "answer", "the first")
+    return Table(("question", "answer", ""), rows, note)
+
+
+def _checks(run: Snapshot, most: int) -> Iterator[Table]:
+    for outcome in run.checks:
+        checks = list(outcome.checks)
+        if len(checks) > most // 2:
+            checks.sort(key=lambda c: (not c.flagged, c.name.endswith("]"), -abs(c.p - 0.5)))
+        rows = [
+            (
+                check.name,
+                *map(number, (check.observed, check.lower, check.upper)),
+                figures.p_value(check.p),
+                "! flagged" if check.flagged else "",
+            )
+            for check in checks[: most // 2]
+        ]
+        header = (f"check of {outcome.name}", "observed", "replicates 2.5%", "97.5%", "p", "")
+        yield Table(header, rows, _cut(len(rows), len(checks), "check", "the most extreme"))
+
+
+def _shrinkage(run: Snapshot) -> Table:
+    rows = [
+        (pooling.name, number(pooling.error_alone), number(pooling.error_pooled), "")
+        for pooling in (run.posterior.shrinkage if run.posterior else ())
+        if pooling.error_alone is not None and pooling.error_pooled is not None
+    ]
+    return Table(("squared error against the truth", "each alone", "pooled", ""), rows)
+
+
+def _sensitivity(run: Snapshot, most: int) -> Table:
+    moved = sorted(run.sensitivity or (), key=lambda m: (not m.diagnosis, -m.prior))
+    rows = []
+    for influence in moved[: most // 4]:
+        culprit = max(influence.by_prior, key=influence.by_prior.__getitem__, default="")
+        remark = f"! {influence.diagnosis}" + (f": the prior of {culprit}" if culprit else "")
+        scaled = (f"{influence.prior:.3f}", f"{influence.likelihood:.3f}")
+        rows.append((influence.target, *scaled, remark if influence.diagnosis else ""))
+    note = _cut(len(rows), len(moved), "figure", "the most sensitive")
+    return Table(("sensitivity of", "to the prior", "to the data", ""), rows, note)
+
+
+def _loo(loo: Loo) -> Table:
+    remark = f"{counted(loo.refitted, 'row')} refitted exactly" if loo.refitted else ""
+    shown = (f"{x:,.1f}" for x in (loo.elpd, loo.se, loo.p_loo))
+    row = (counted(len(loo.pointwise), "value"), *shown, str(loo.high_k), remark)
+    return Table(("leave-one-out", "elpd", "se", "p_loo", "high k", ""), [row])
+
+
+def _holdout(run: Snapshot) -> Table:
+    rows = [
+        (s.outcome, f"{s.rows:,}", *map(number, (s.log_score, s.se)), f"{s.coverage:.0%}", "")
+        for s in run.holdout or ()
+    ]
+    return Table(("holdout", "rows", "log score", "se", "in the 95% interval", ""), rows)
+
+
+def _predictions(block: Predictions, most: int) -> Table:
+    columns = (block.mean, block.lower, block.upper, block.expected_lower, block.expected_upper)
+    rows = []
+    for place, line in enumerate(block.lines[:most]):
+        blur = float(block.upper[place] - block.lower[place]) / 100
+        shown = (figures.estimate(float(column[place]), blur) for column in columns)
+        rows.append((f"line {line}", *shown, ""))
+    header = ("mean", "2.5%", "97.5%", "expected 2.5%", "97.5%", "")
+    note = _cut(len(rows), len(block.lines), "row", "the first")
+    return Table((f"{block.outcome} in {block.file.rpartition('/')[2]}", *header), rows, note)
+
+
+def _calibration(study: Calibration, most: int) -> Table:
+    worst_first = sorted(study.parameters, key=lambda covered: not covered.flagged)
+    rows = [
+        (
+            covered.name,
+            f"{figures.percent(covered.coverage, 1)} ± {figures.percent(covered.se, 1)}",
+            "" if covered.integrated is None else figures.percent(covered.integrated, 2),
+            "".join(_BARS[7 * count // max(1, covered.ranks.max())] for count in covered.ranks),
+            figures.p_value(covered.uniform_p),
+            "! flagged" if covered.flagged else "",
+        )
+        for covered in worst_first[:most]
+    ]
+    header = ("calibration of", "95% coverage", "integrated", "ranks", "p of flat", "")
+    return Table(header, rows, _cut(len(rows), len(worst_first), "parameter", "the flagged first"))
