@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesdeck.kernel.arrays import Floats, Indices
+from bayesdeck.kernel.arrays import Flags, Floats, Indices
 
 
 class Grouping:
@@ -29,14 +29,14 @@ class Sample:
     def __init__(
         self, values: Floats, grouping: Grouping | None = None, past: Sample | None = None
     ) -> None:
-        in_order = grouping is None or grouping.order is None
-        self.values = values if in_order else values.take(grouping.order, axis=1)  # type: ignore[union-attr,arg-type]
+        order = grouping.order if grouping else None
+        self.values = values if order is None else values.take(order, axis=1)
         self.starts = grouping.starts if grouping else np.zeros(1, dtype=np.int64)
         self.sizes = grouping.sizes if grouping else np.array([values.shape[1]])
         # What each row's predecessors were, where a replicate is drawn given the observed past.
         self.past = past
 
-    def total(self, values: Floats) -> Floats:
+    def total(self, values: Floats | Flags) -> Floats:
         return np.add.reduceat(values, self.starts, axis=1, dtype=np.float64)
 
     def products(self, first: Floats, second: Floats) -> Floats:
@@ -65,10 +65,10 @@ class Sample:
 
 
 class Feature(Enum):
-    """What a statistic measures, which decides the advice when its check fails."""
+    """What a statistic measures, which decides the advice. Earlier ones explain later ones."""
 
-    ZEROS = auto()
     SPREAD = auto()
+    ZEROS = auto()
     DEPENDENCE = auto()
     TAILS = auto()
     SKEW = auto()
@@ -118,7 +118,7 @@ STATISTICS = {
     "sd": Statistic(Feature.SPREAD, lambda x: np.sqrt(_variance(x))),
     "min": Statistic(Feature.LOWEST, lambda x: np.minimum.reduceat(x.values, x.starts, axis=1)),
     "max": Statistic(Feature.HIGHEST, lambda x: np.maximum.reduceat(x.values, x.starts, axis=1)),
-    "zeros": Statistic(Feature.ZEROS, lambda x: x.total(x.values == 0) / x.sizes),
+    "zeros": Statistic(Feature.ZEROS, lambda x: x.total(x.values == 0)),
     "skew": Statistic(Feature.SKEW, _skew),
     "kurtosis": Statistic(Feature.TAILS, _kurtosis),
     "lag1": Statistic(Feature.DEPENDENCE, _lag1),

@@ -20,7 +20,7 @@ def density(draws: Floats, points: int = 128) -> Curve:
     It ends at the outermost draws and is reflected there, so that it puts no mass past a bound.
     Far tails, which would squeeze the bulk into one point, are left out.
     """
-    values = _finite_sorted(draws)
+    values = finite_sorted(draws)
     if not values.size:
         return Curve(values, values)
     low, high = plotted_range(values)
@@ -96,12 +96,12 @@ def rank_histogram(draws: Floats, bins: int = 20) -> Indices:
 
 def interval(draws: Floats, probabilities: tuple[float, ...] = (0.025, 0.5, 0.975)) -> Floats:
     """Quantiles of the finite draws; NaN when there are none."""
-    values = _finite_sorted(draws)
+    values = finite_sorted(draws)
     if not values.size:
         return np.full(len(probabilities), np.nan)
     return np.asarray(np.quantile(values, probabilities))
 
 
-def _finite_sorted(draws: Floats) -> Floats:
+def finite_sorted(draws: Floats) -> Floats:
     values = thinned(draws).ravel()
     return np.sort(values[np.isfinite(values)])

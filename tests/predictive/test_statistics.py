@@ -21,7 +21,7 @@ EXPECTED = {
     "sd": lambda x: x.std(ddof=1),
     "min": np.min,
     "max": np.max,
-    "zeros": lambda x: np.mean(x == 0),
+    "zeros": lambda x: np.sum(x == 0),
     "skew": stats.skew,
     "kurtosis": kurtosis,
     "lag1": lag1,

@@ -1,0 +1,87 @@
+"""Replicates of one observation, a block of draws at a time."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayesdeck.kernel.arrays import Floats
+from bayesdeck.kernel.distributions.base import Distribution
+from bayesdeck.kernel.distributions.wrappers import Censored
+from bayesdeck.kernel.graph.evaluate import Bindings, Evaluator
+from bayesdeck.kernel.graph.expression import Expr, literal, symbol
+from bayesdeck.kernel.graph.functions import sqrt
+from bayesdeck.kernel.graph.model import Observation
+
+
+@dataclass(frozen=True, eq=False)
+class Replicates:
+    """Each array is (draws, rows)."""
+
+    # As the data were recorded, and before any censoring.
+    values: Floats
+    uncensored: Floats
+    # What `Replication.likelihood` depends on, at each draw.
+    arguments: Bindings
+
+
+class Replication:
+    def __init__(self, observation: Observation) -> None:
+        original = observation.likelihood
+        self.rows = observation.outcome.size
+        # The predictors are computed once for a block, and serve its draws and residuals alike.
+        self._symbols = {
+            argument: symbol("argument", argument.axis)
+            for argument in original.arguments
+            if not argument.is_constant
+        }
+        self._arguments = Evaluator(list(self._symbols))
+        self.widest = max(self._arguments.widest, self.rows)
+        self.likelihood = original.with_arguments(
+            [self._symbols.get(argument, argument) for argument in original.arguments]
+        )
+        censored = isinstance(original, Censored)
+        self._censor = original.censoring(observation.outcome) if censored else None
+
+    def draw(self, rng: np.random.Generator, unknowns: Bindings, count: int) -> Replicates:
+        arguments = dict(zip(self._symbols.values(), self._arguments(unknowns), strict=True))
+        values = self.likelihood.draw(rng, arguments, (count, self.rows))
+        return Replicates(self._censor(rng, values) if self._censor else values, values, arguments)
+
+    def residuals(self, arguments: Bindings, *outcomes: Floats) -> list[Floats]:
+        """Each of `outcomes` less what each draw expects, in units of the spread it expects."""
+        centre, spread = self._expectation(arguments)
+        split = self.likelihood.location_scale()
+        with np.errstate(all="ignore"):
+            if split and split.exponentiated:
+                outcomes = tuple(map(np.log, outcomes))
+            # A row that can take only one value, such as 0 of 0 trials, has no residual.
+            weight = np.divide(1, spread, out=np.zeros(spread.shape), where=spread > 0)
+            return [(outcome - centre) * weight for outcome in outcomes]
+
+    @cached_property
+    def _expectation(self) -> Evaluator:
+        return Evaluator(centre_and_spread(self.likelihood))
+
+
+def centre_and_spread(likelihood: Distribution) -> tuple[Expr, Expr]:
+    """Where a row is expected, and its sd up to a factor that all rows roughly share.
+
+    A check is valid with any such pair, and the more powerful the nearer they are to the truth.
+    For a lognormal they are on the log scale.
+    """
+    if split := likelihood.location_scale():
+        return split.location, split.scale
+    mean = likelihood.mean()
+    if mean is None:
+        inner = likelihood.parts[0].mean() if likelihood.parts else None
+        mean = literal(0) if inner is None else inner
+    low, high = likelihood.bounds()
+    if low is None or (likelihood.parts and not likelihood.discrete):
+        return mean, literal(1)
+    above = mean - low
+    if high is not None:
+        return mean, sqrt(above * (high - mean) / (high - low))
+    if likelihood.name == "neg_binomial_2":
+        return mean, sqrt(mean + mean * mean / likelihood.arguments[1])
+    return mean, sqrt(above) if likelihood.discrete else above

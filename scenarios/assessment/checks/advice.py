@@ -1,0 +1,121 @@
+"""What failed checks say about a model, and the one thing to try next."""
+
+from collections.abc import Iterator, Sequence
+
+from bayesdeck.kernel.distributions.base import Distribution
+from bayesdeck.kernel.predictive.statistics import Feature
+from bayesdeck.scenarios.assessment.checks.plan import Planned
+from bayesdeck.scenarios.assessment.checks.tally import Tally
+from bayesdeck.scenarios.assessment.wording import listed, number
+from bayesdeck.scenarios.results.checks import Check
+from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
+
+# What the data do when their statistic is above the replicates', and when it is below.
+_SYMPTOMS = {
+    Feature.SPREAD: ("varies more than", "varies less than"),
+    Feature.ZEROS: ("has more zeros than", "has fewer zeros than"),
+    Feature.DEPENDENCE: ("follows the row before more than", "alternates more than"),
+    Feature.TAILS: ("has heavier tails than", "has lighter tails than"),
+    Feature.SKEW: ("leans further right than", "leans further left than"),
+    Feature.LOWEST: ("stops at a higher minimum than", "reaches lower than"),
+    Feature.HIGHEST: ("reaches higher than", "stops at a lower maximum than"),
+    Feature.GROUPS: ("differs more between groups than", "differs less between groups than"),
+    Feature.LEVEL: ("is higher than", "is lower than"),
+    Feature.OTHER: ("gives a larger value than", "gives a smaller value than"),
+}
+
+# For data that are wider than a family in any way.
+_WIDER = {
+    "poisson": "neg_binomial_2",
+    "binomial": "beta_binomial",
+    "exponential": "gamma or weibull",
+    "gamma": "lognormal",
+    "weibull": "lognormal",
+}
+
+
+def check_findings(tally: Tally, checks: Sequence[Check], prior: bool) -> Iterator[Finding]:
+    name, line = tally.observation.name, tally.observation.line
+    subject = Subject.PRIOR if prior else Subject.MODEL
+    source = "the priors allow" if prior else "the model allows"
+    planned = [check for check, _ in tally.names()]
+    if failed := [pair for pair in zip(planned, checks, strict=True) if pair[1].flagged]:
+        kind, check = _most_telling(failed)
+        above = check.p < 0.5
+        others = listed([other.name for _, other in failed if other is not check])
+        problem = (
+            f"{name} {_SYMPTOMS[kind.feature][not above]} {source}: its {check.name} is "
+            f"{number(check.observed)}, against {number(check.lower)} to {number(check.upper)} "
+            f"in replicates.{f' Also flagged: {others}.' if others else ''}"
+        )
+        step = (
+            f"Check the units of the priors that line {line} uses, then move or widen them."
+            if prior
+            else _next_step(tally, kind, above)
+        )
+        yield Finding("prior-check" if prior else "check", subject, Severity.WARNING, problem, step)
+    if tally.wild:
+        yield Finding(
+            "wild-replicates",
+            subject,
+            Severity.WARNING,
+            f"{tally.wild:,} of {len(checks[0].replicates):,} replicates of {name} hold values "
+            "that are infinite or undefined, so some of their statistics are left out.",
+            f"Narrow the priors that line {line} uses, or keep its arguments in range with a link.",
+        )
+
+
+def _most_telling(failed: Sequence[tuple[Planned, Check]]) -> tuple[Planned, Check]:
+    too_large = {kind.feature for kind, check in failed if check.p < 0.5}
+    # Extra zeros raise the variance too, but only overdispersion also raises the maximum.
+    first = (
+        [Feature.ZEROS] if too_large & {Feature.ZEROS, Feature.HIGHEST} == {Feature.ZEROS} else []
+    )
+    order = [*first, *Feature]
+    return min(failed, key=lambda pair: (order.index(pair[0].feature), -abs(pair[1].p - 0.5)))
+
+
+def _next_step(tally: Tally, kind: Planned, above: bool) -> str:
+    likelihood = tally.observation.likelihood
+    family = _innermost(likelihood).name
+    feature, line = kind.feature, f"line {tally.observation.line}"
+    wider = feature in (Feature.SPREAD, Feature.TAILS, Feature.HIGHEST) and above
+    if feature is Feature.GROUPS:
+        return f"Give the effects of {kind.column} a prior whose sd is itself an unknown."
+    if kind.column:
+        what = "scale" if feature is Feature.SPREAD and not likelihood.discrete else "predictor"
+        return f"Let the {what} on {line} depend on {kind.column}."
+    if feature is Feature.DEPENDENCE:
+        return f"Add a further lag(…) of the outcome, or a trend, to {line}."
+    if feature is Feature.ZEROS:
+        wrapper = "zero_inflated" if above and likelihood.discrete else "hurdle"
+        if likelihood.name in ("zero_inflated", "hurdle"):
+            return f"Let p_zero on {line} be an unknown with a wide prior."
+        return f"Try {wrapper}(p_zero, {family}(…)) on {line}."
+    if wider and family in _WIDER:
+        return f"Try {_WIDER[family]} on {line}."
+    if feature is Feature.SPREAD and family == "poisson":
+        return f"Try binomial on {line}, which varies less."
+    if feature is Feature.SPREAD:
+        return f"Make the scale on {line} an unknown with a wide prior, or let it vary by row."
+    if feature is Feature.LEVEL:
+        return f"Give {line} an intercept with a wide prior."
+    if feature is Feature.OTHER or likelihood.discrete:
+        return f"Add to {line} the predictor or group effect that would explain it."
+    return _for_shape(tally, family, feature, above).format(line)
+
+
+def _for_shape(tally: Tally, family: str, feature: Feature, above: bool) -> str:
+    outliers = above != (feature is Feature.LOWEST) and feature is not Feature.SKEW
+    to_the_right = above and feature in (Feature.SKEW, Feature.LOWEST)
+    if family == "normal" and to_the_right and (tally.outcome > 0).all():
+        return "Try lognormal or gamma on {}."
+    if family in ("normal", "logistic", "double_exponential") and outliers:
+        return "Try student_t on {}."
+    if feature in (Feature.LOWEST, Feature.HIGHEST) and not outliers:
+        return "If the outcome has a limit, state it on {} with lower=, upper= or censored(…)."
+    return "Try a mixture on {}, or add the predictor that splits the rows."
+
+
+def _innermost(likelihood: Distribution) -> Distribution:
+    return _innermost(likelihood.parts[0]) if len(likelihood.parts) == 1 else likelihood

@@ -1,0 +1,112 @@
+"""A run's predictive checks, kept up to date as draws arrive."""
+
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
+
+from bayesdeck.kernel.arrays import Floats, Indices
+from bayesdeck.kernel.graph.draws import Draws
+from bayesdeck.kernel.predictive.p_values import beyond_all, holm, mid_p, resolves
+from bayesdeck.scenarios.analysis import Analysis
+from bayesdeck.scenarios.assessment.checks.advice import check_findings
+from bayesdeck.scenarios.assessment.checks.plan import plan
+from bayesdeck.scenarios.assessment.checks.sketch import Sketch
+from bayesdeck.scenarios.assessment.checks.tally import Tally
+from bayesdeck.scenarios.assessment.streams import Stream, generator
+from bayesdeck.scenarios.results.checks import Check, OutcomeChecks
+from bayesdeck.scenarios.results.findings import Finding
+
+MOST_REPLICATES = 1000
+_FEWEST_REPLICATES = 100
+# Replicated values in all. Checks that a user asked for by name may cost ten times as much.
+_DEFAULT_VALUES = 4_000_000
+_BLOCK_VALUES = 1 << 16
+_BLOCK_REPLICATES = 125
+
+
+class Checker:
+    """Each replicate has a set draw and block, so the result ignores how the draws arrived."""
+
+    def __init__(self, analysis: Analysis, seed: int, prior: bool = False) -> None:
+        self._settings, self._prior = analysis.scenario.sampler, prior
+        self._tallies = [
+            Tally(observation, planned, analysis.uses_lag)
+            for observation, planned in plan(analysis, prior).items()
+        ]
+        rows = sum(tally.replication.rows for tally in self._tallies)
+        values = _DEFAULT_VALUES * (10 if analysis.scenario.checks else 1)
+        self._wanted = min(max(values // max(rows, 1), _FEWEST_REPLICATES), MOST_REPLICATES)
+        widest = max((tally.replication.widest for tally in self._tallies), default=1)
+        self._block = min(max(_BLOCK_VALUES // widest, 1), _BLOCK_REPLICATES)
+        self._sketches = [
+            Sketch(analysis, tally, self._wanted, seed, prior) for tally in self._tallies
+        ]
+        self._rng = generator(seed, Stream.CHECKS)
+        self._done = 0
+        self._results: tuple[OutcomeChecks, ...] | None = ()
+
+    def update(self, draws: Draws, breathe: Callable[[], None] = lambda: None) -> None:
+        if not self._tallies:
+            return
+        places = self._places(draws.values.shape[1])
+        while self._done < len(places):
+            block = places[self._done : self._done + self._block]
+            if block.max() >= draws.count:
+                break
+            breathe()
+            unknowns = draws.bindings(block)
+            for tally, sketch in zip(self._tallies, self._sketches, strict=True):
+                replicates = tally.replication.draw(self._rng, unknowns, len(block))
+                tally.add(unknowns, replicates)
+                sketch.add(unknowns, replicates)
+            self._done += len(block)
+            self._results = None
+
+    def results(self) -> tuple[OutcomeChecks, ...]:
+        if self._results is None:
+            checks = iter(self._checks())
+            self._results = tuple(
+                sketch.drawn_beside(tuple(islice(checks, len(tally.names()))))
+                for tally, sketch in zip(self._tallies, self._sketches, strict=True)
+            )
+        return self._results
+
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(
+            finding
+            for tally, result in zip(self._tallies, self.results(), strict=False)
+            for finding in check_findings(tally, result.checks, self._prior)
+        )
+
+    def _places(self, chains: int) -> Indices:
+        """Pooled draws that take the chains in turn, evenly through the first thousand of each."""
+        planned = self._settings.draws or MOST_REPLICATES
+        length = min(planned, MOST_REPLICATES)
+        each = np.arange(min(self._wanted, length * chains))
+        return each * length // len(each) * chains + each % chains
+
+    def _checks(self) -> list[Check]:
+        names = [name for tally in self._tallies for _, name in tally.names()]
+        replicated, observed = map(
+            np.concatenate, zip(*(tally.figures() for tally in self._tallies), strict=True)
+        )
+        p = mid_p(replicated, observed)
+        smaller = np.minimum(p, 1 - p)
+        if not resolves(self._done, np.count_nonzero(~np.isnan(p))):
+            for row in np.flatnonzero(smaller == 0):
+                sign = 1 if p[row] == 0 else -1
+                smaller[row] = beyond_all(sign * (replicated[row] - observed[row]))
+                p[row] += sign * smaller[row]
+        low, high = _ordered_at(replicated, (0.025, 0.975))
+        (own,) = _ordered_at(observed, (0.5,))
+        figures = zip(own.tolist(), replicated, low.tolist(), high.tolist(), strict=True)
+        tests = zip(p.tolist(), holm(2 * smaller).tolist(), strict=True)
+        return [Check(n, *f, *t) for n, f, t in zip(names, figures, tests, strict=True)]
+
+
+def _ordered_at(rows: Floats, probabilities: tuple[float, ...]) -> Floats:
+    """Quantiles of each row's defined values, each one of those values."""
+    last = np.maximum(np.count_nonzero(~np.isnan(rows), axis=1) - 1, 0)
+    places = np.rint(np.outer(probabilities, last)).astype(np.int64)
+    return np.sort(rows, axis=1)[np.arange(len(rows)), places]

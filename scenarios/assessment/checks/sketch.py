@@ -1,0 +1,109 @@
+"""A bounded sample of one outcome's replicates, from which its pictures are drawn."""
+
+from functools import cached_property
+
+import numpy as np
+
+from bayesdeck.kernel.arrays import Floats, Indices
+from bayesdeck.kernel.distributions.wrappers import Censored
+from bayesdeck.kernel.graph.evaluate import Bindings, evaluate
+from bayesdeck.kernel.graph.expression import Expr, symbols_in
+from bayesdeck.kernel.predictive.replicates import Replicates
+from bayesdeck.scenarios.analysis import Analysis
+from bayesdeck.scenarios.assessment.checks.pictures import overlay, reliability, survival
+from bayesdeck.scenarios.assessment.checks.plan import is_binary
+from bayesdeck.scenarios.assessment.checks.tally import Tally
+from bayesdeck.scenarios.assessment.streams import Stream, generator
+from bayesdeck.scenarios.results.checks import Check, OutcomeChecks, Survival
+
+_MOST_ROWS = 20_000
+_VALUES = 100_000
+_FEWEST_REPLICATES = 40
+_VALUES_AT_MEAN = 10_000
+_MOST_CURVES = 6
+
+
+class Sketch:
+    def __init__(
+        self, analysis: Analysis, tally: Tally, replicates: int, seed: int, prior: bool
+    ) -> None:
+        self._analysis, self._tally, self._seed, self._prior = analysis, tally, seed, prior
+        self._likelihood = tally.observation.likelihood
+        rng, rows = generator(seed, Stream.SKETCH), tally.replication.rows
+        self._rows: Indices | slice = slice(None)
+        if rows > _MOST_ROWS:
+            self._rows = np.sort(rng.choice(rows, _MOST_ROWS, replace=False))
+        self._keeps = rng.permutation(replicates) < max(_VALUES // rows, _FEWEST_REPLICATES)
+        self._keeps[0] = True
+        self._observed = tally.outcome[0, self._rows] if tally.has_values else None
+        self._binary = is_binary(self._likelihood) and rows > 1
+        self._seen = 0
+        self._values: list[Floats] = []
+        self._uncensored: list[Floats] = []
+        self._chances: list[Floats] = []
+        self._sums: dict[Expr, Floats] = {
+            unknown: np.zeros(unknown.size) for unknown in symbols_in(*self._likelihood.arguments)
+        }
+
+    def add(self, unknowns: Bindings, replicates: Replicates) -> None:
+        shape = replicates.values.shape
+        keeps = self._keeps[self._seen : self._seen + shape[0]]
+        self._seen += shape[0]
+        if not self._prior:
+            for unknown, total in self._sums.items():
+                total += unknowns[unknown].sum(axis=0)
+        if not keeps.any():
+            return
+        self._values.append(replicates.values[:, self._rows][keeps])
+        if isinstance(self._likelihood, Censored):
+            self._uncensored.append(replicates.uncensored[:, self._rows][keeps])
+        if self._binary and (mean := self._tally.replication.likelihood.mean()) is not None:
+            chances = np.broadcast_to(evaluate(mean, replicates.arguments), shape)
+            self._chances.append(chances[:, self._rows][keeps])
+
+    def drawn_beside(self, checks: tuple[Check, ...]) -> OutcomeChecks:
+        values, observed = np.concatenate(self._values), self._observed
+        rows, discrete = self._tally.replication.rows, self._likelihood.discrete
+        calibration = None
+        if self._chances and observed is not None and not self._prior:
+            calibration = reliability(np.concatenate(self._chances).mean(axis=0), observed, values)
+        return OutcomeChecks(
+            self._tally.observation.name,
+            checks,
+            overlay(observed, values, self._at_mean(), discrete, rows),
+            calibration,
+            self._survival(values),
+        )
+
+    def _at_mean(self) -> Floats | None:
+        if self._prior:
+            return None
+        count = max(1, _VALUES_AT_MEAN // self._tally.replication.rows)
+        means = {unknown: total[None] / self._seen for unknown, total in self._sums.items()}
+        rng = generator(self._seed, Stream.AT_MEAN)
+        return self._tally.replication.draw(rng, means, count).values[:, self._rows]
+
+    def _survival(self, values: Floats) -> list[Survival]:
+        likelihood, observed = self._likelihood, self._observed
+        if not isinstance(likelihood, Censored) or observed is None:
+            return []
+        if likelihood.right is None or likelihood.left is not None:
+            return []
+        flags = np.broadcast_to(likelihood.right.value == 1, self._tally.replication.rows)
+        censored, hidden = flags[self._rows], np.concatenate(self._uncensored) > values
+        return [
+            survival(label, observed[rows], censored[rows], values[:, rows], hidden[:, rows])
+            for label, rows in self._curves.items()
+        ]
+
+    @cached_property
+    def _curves(self) -> dict[str, Indices]:
+        """The sampled rows by the first predictor that has few enough labels to draw apart."""
+        assert self._observed is not None
+        for column in self._analysis.predictors(self._tally.observation):
+            codes, labels = self._analysis.groups(self._tally.observation, column)
+            codes = codes[self._rows]
+            present = np.unique(codes[codes >= 0])
+            if 1 < len(present) <= _MOST_CURVES:
+                return {f"{column} {labels[c]}": np.flatnonzero(codes == c) for c in present}
+        return {"all": np.arange(len(self._observed))}

@@ -1,0 +1,78 @@
+"""One outcome's statistics, gathered replicate by replicate."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from bayesdeck.kernel.arrays import Floats
+from bayesdeck.kernel.graph.evaluate import Bindings
+from bayesdeck.kernel.graph.model import Observation
+from bayesdeck.kernel.predictive.replicates import Replicates, Replication
+from bayesdeck.kernel.predictive.statistics import Grouping, Sample
+from bayesdeck.scenarios.assessment.checks.plan import Named, Planned
+
+
+class Tally:
+    def __init__(self, observation: Observation, planned: Sequence[Planned], lagged: bool) -> None:
+        self.observation, self.planned = observation, planned
+        self.replication = Replication(observation)
+        self.outcome = np.atleast_2d(observation.outcome.value)
+        self.has_values = not np.isnan(self.outcome).any()
+        # Replicates that hold a value too large for a number, or none at all.
+        self.wild = 0
+        self._lagged = lagged
+        self._data = cache(lambda grouping: Sample(self.outcome, grouping))
+        self._fixed: dict[Planned, Floats] = {}
+        # Blocks of (replicates, figures). The data's own figure may depend on the draw too.
+        self._replicated: list[Floats] = []
+        self._observed: list[Floats] = []
+
+    def add(self, unknowns: Bindings, replicates: Replicates) -> None:
+        count = len(replicates.values)
+
+        @cache
+        def residuals() -> list[Floats]:
+            return self.replication.residuals(replicates.arguments, replicates.values, self.outcome)
+
+        @cache
+        def samples(residual: bool, grouping: Grouping | None) -> tuple[Sample, Sample]:
+            if residual:
+                return Sample(residuals()[0], grouping), Sample(residuals()[1], grouping)
+            data = self._data(grouping)
+            return Sample(replicates.values, grouping, data if self._lagged else None), data
+
+        def figures(check: Planned) -> Sequence[Floats]:
+            if not isinstance(check, Named):
+                return [
+                    check.evaluator({**unknowns, self.observation.replicate: values})[0]
+                    for values in (replicates.values, self.outcome)
+                ]
+            replicated, data = samples(check.statistic.residual, check.grouping)
+            if check.statistic.residual or check not in self._fixed:
+                self._fixed[check] = check.statistic.of(data)
+            return check.statistic.of(replicated), self._fixed[check]
+
+        widths = [1 if check.labels is None else len(check.labels) for check in self.planned]
+        replicated, observed = np.empty((2, count, sum(widths)))
+        with np.errstate(all="ignore"):
+            start = 0
+            for check, width in zip(self.planned, widths, strict=True):
+                span = slice(start, start + width)
+                replicated[:, span], observed[:, span] = figures(check)
+                start += width
+            self.wild += np.count_nonzero(~np.isfinite(samples(False, None)[0].mean))
+        self._replicated.append(replicated)
+        self._observed.append(observed if self.has_values else np.full_like(observed, np.nan))
+
+    def figures(self) -> tuple[Floats, Floats]:
+        """The replicates' statistics and the data's, each as (figures, replicates)."""
+        return np.concatenate(self._replicated).T, np.concatenate(self._observed).T
+
+    def names(self) -> list[tuple[Planned, str]]:
+        """Each figure's check, and its own name."""
+        return [
+            (check, check.name if label is None else f"{check.name}[{label}]")
+            for check in self.planned
+            for label in ([None] if check.labels is None else check.labels)
+        ]
