@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bayesdeck.scenarios.errors import InputError, Place, suggestion
+from bayesdeck.scenarios.errors import InputError, Place, nearest, suggestion
 from bayesdeck.scenarios.files.document import Document, Node
-from bayesdeck.scenarios.files.parse import parse_scenario
+from bayesdeck.scenarios.files.parse import is_used, parse_scenario, unused_value
 from bayesdeck.scenarios.files.priors import prior_arguments
-from bayesdeck.scenarios.files.variants import axes
+from bayesdeck.scenarios.files.variants import TOP_KEYS, axes
 from bayesdeck.scenarios.scenario import Scenario
 
 _PART = r"""\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^."'=]+)\s*"""
@@ -92,10 +92,22 @@ def _edited(text: str, change: Change) -> str:
     if rest and change.value is None:
         remedy = suggestion(rest[0], node.table())
         raise InputError(f"There is no `{'.'.join(change.key)}` to remove.", remedy)
+    if rest:
+        _require_no_slip(root, node, rest[0])
     text = _stored(text, (*node.key, *rest), change.value)
     swept, beyond = _deepest(root, ("sweep", *change.key))
     # One value for a key that is swept ends the sweep.
     return _stored(text, swept.key, None) if not beyond and isinstance(swept.value, list) else text
+
+
+def _require_no_slip(root: Node, holder: Node, new: str) -> None:
+    """A new key that was probably meant as one that the file has."""
+    if holder is root and new not in TOP_KEYS and not _deepest(root, ("values", new))[1]:
+        raise InputError(f"Unknown key `{new}`.", f"Did you mean `values.{new}`?")
+    holds_variants = holder.key == ("variants",) or holder.key[:-1] == ("axes",)
+    if holds_variants and (meant := nearest(new, holder.table())):
+        remedy = f"Did you mean `{meant}`? Add a variant of so close a name in the file itself."
+        raise InputError(f"There is no variant `{new}`.", remedy)
 
 
 def _deepest(node: Node, key: tuple[str, ...]) -> tuple[Node, tuple[str, ...]]:
@@ -174,16 +186,5 @@ def _require_effect(before: Scenario, scenario: Scenario, change: Change) -> Non
             cause = f"Every variant sets its own `{'.'.join(key)}`, so this would change nothing."
             raise InputError(cause, f"Change one of them, as in {example}=…")
     is_new_value = key[0] == "values" and len(key) == 2 and key[1] not in before.values
-    if is_new_value and not _is_used(key[1], scenario):
-        remedy = suggestion(key[1], before.values)
-        raise InputError(f"Nothing in the scenario uses a value named `{key[1]}`.", remedy)
-
-
-def _is_used(name: str, scenario: Scenario) -> bool:
-    word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
-    for run in scenario.runs:
-        truth = run.calibration.truth if run.calibration else None
-        passages = (run.model, run.where, run.holdout, truth, *run.ask, *(run.checks or ()))
-        if run.truth == name or any(word.search(p.text) for p in passages if p):
-            return True
-    return False
+    if is_new_value and not is_used(key[1], scenario.runs):
+        raise InputError(unused_value(key[1]), suggestion(key[1], before.values))

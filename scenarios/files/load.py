@@ -20,16 +20,13 @@ __all__ = ["anchored", "changed", "is_built_in", "load_scenario", "parse_scenari
 MOST_BYTES = 4_000_000
 _DATA_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 
-# Each file's text as this process last read or wrote it, so that a save never buries an edit.
-_last_seen: dict[Path, str] = {}
-
 
 def load_scenario(
     source: str | Path, changes: Iterable[str] = (), data: str | Path | None = None
 ) -> Scenario:
     """`data` replaces the scenario's data file, and is relative to the working folder."""
     path = _located(source)
-    text = _last_seen[path] = _read(path)
+    text = _read(path)
     edits = [parse_change(change) for change in changes]
     if data is not None:
         edits.append(Change(("data",), str(Path(data).absolute()), f"--data {data}"))
@@ -40,8 +37,11 @@ def is_built_in(scenario: Scenario) -> bool:
     return scenario.path.is_relative_to(FOLDER)
 
 
-def save(scenario: Scenario, path: str | Path | None = None) -> Scenario:
-    """Write the scenario over its own file, or as a new one, and return it as saved."""
+def save(scenario: Scenario, path: str | Path | None = None, *, opened: str = "") -> Scenario:
+    """Write the scenario over its own file, or as a new one, and return it as saved.
+
+    `opened` is its file's text when last read or saved: an edit made since is never buried.
+    """
     target = Path(path).absolute() if path else scenario.path
     place = Place(shown(target))
     if target.is_relative_to(FOLDER):
@@ -52,11 +52,10 @@ def save(scenario: Scenario, path: str | Path | None = None) -> Scenario:
     with replacing(target) as draft:
         if target.exists() and target != scenario.path:
             raise InputError("This file already exists.", "Choose another name.", place)
-        if target.exists() and _read(target) not in (scenario.text, _last_seen.get(target)):
+        if target.exists() and _read(target) not in (scenario.text, opened):
             remedy = "Open it again, or save under another name."
             raise InputError("The file has changed since it was opened.", remedy, place)
         draft.write_text(scenario.text, encoding="utf-8")
-    _last_seen[target] = scenario.text
     return parse_scenario(scenario.text, target)
 
 

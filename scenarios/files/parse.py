@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from bayesdeck.scenarios.errors import InputError, Passage, Place
+from bayesdeck.scenarios.errors import InputError, Passage, Place, suggestion
 from bayesdeck.scenarios.files.document import Document, Node
 from bayesdeck.scenarios.files.statements import dropped, replaced
 from bayesdeck.scenarios.files.variants import Layer, base_layer, crossed
@@ -31,10 +32,31 @@ def parse_scenario(text: str, path: str | Path) -> Scenario:
     path = Path(path).absolute()
     document = Document(text.replace("\r\n", "\n"), shown(path))
     base = base_layer(document.root)
-    variants = tuple(_scenario(document, path, (base, *run)) for run in crossed(document.root))
+    runs = crossed(document.root)
+    variants = tuple(_scenario(document, path, (base, *run)) for run in runs)
+    varied = {key: node for run in runs for layer in run for key, node in layer.settings.items()}
+    for key, node in varied.items():
+        is_new_value = key[0] == "values" and len(key) == 2 and key not in base.settings
+        if is_new_value and not is_used(key[1], variants):
+            known = [other[1] for other in base.settings if other[0] == "values" and other[1:]]
+            raise node.error(unused_value(key[1]), suggestion(key[1], known), at_key=True)
     if ("model",) not in base.settings and variants:
         return replace(variants[0], variant="", variants=variants)
     return replace(_scenario(document, path, (base,)), variants=variants)
+
+
+def is_used(value: str, runs: Sequence[Scenario]) -> bool:
+    word = re.compile(rf"(?<!\w){re.escape(value)}(?!\w)")
+    for run in runs:
+        truth = run.calibration.truth if run.calibration else None
+        passages = (run.model, run.where, run.holdout, truth, *run.ask, *(run.checks or ()))
+        if run.truth == value or any(word.search(p.text) for p in passages if p):
+            return True
+    return False
+
+
+def unused_value(name: str) -> str:
+    return f"Nothing in the scenario uses a value named `{name}`."
 
 
 def shown(path: Path) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from itertools import product
+from itertools import combinations, product
 from math import prod
 
 from bayesdeck.scenarios.errors import suggestion
@@ -19,8 +19,9 @@ _SECTIONS: dict[str, tuple[str, ...] | None] = {
     "sampler": tuple(field.name for field in fields(SamplerSettings)),
     "calibration": tuple(field.name for field in fields(CalibrationSettings)),
 }
-_TOP = ("title", *_PLAIN, *_SECTIONS, "variants", "axes", "sweep")
-_IN_VARIANT = (*_PLAIN, *_SECTIONS, "replace", "drop")
+TOP_KEYS = ("title", *_PLAIN, *_SECTIONS, "variants", "axes", "sweep")
+_ADDING_UP = ("replace", "drop")
+_IN_VARIANT = (*_PLAIN, *_SECTIONS, *_ADDING_UP)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Layer:
 
 
 def base_layer(root: Node) -> Layer:
-    return _layer("", root, _TOP)
+    return _layer("", root, TOP_KEYS)
 
 
 def axes(root: Node) -> list[list[Layer]]:
@@ -51,7 +52,19 @@ def crossed(root: Node) -> list[tuple[Layer, ...]]:
         node = next(n for key, n in root.table().items() if key in ("variants", "axes", "sweep"))
         cause = f"The variants make {count:,} runs, and the limit is {MOST_RUNS}."
         raise node.error(cause, "Cross fewer of them, or split the file.", at_key=True)
-    return list(product(*found)) if found else []
+    runs = list(product(*found)) if found else []
+    for run in runs:
+        _require_no_clash(run)
+    return runs
+
+
+def _require_no_clash(run: tuple[Layer, ...]) -> None:
+    """The later alternative would win, and the run would still carry the earlier one's name."""
+    for first, second in combinations(run, 2):
+        for key, node in second.settings.items():
+            if key in first.settings and ".".join(key) not in (*_SECTIONS, *_ADDING_UP):
+                cause = f"`{first.name}` and `{second.name}` both set `{'.'.join(key)}`."
+                raise node.error(cause, "They are crossed, so set it on one axis only.")
 
 
 def _alternative(name: str, node: Node) -> Layer:
@@ -87,7 +100,7 @@ def _home(key: str, known: tuple[str, ...]) -> str:
     for section, keys in _SECTIONS.items():
         if key in (keys or ()):
             return f"Did you mean `{section}.{key}`? It goes under [{section}]."
-    if key in _TOP:
+    if key in TOP_KEYS:
         return "Move it to the top of the file, above the first [heading]."
     return suggestion(key, known)
 
