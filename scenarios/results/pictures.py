@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesdeck.kernel.arrays import Floats, Indices
-from bayesdeck.kernel.diagnostics.effective_size import autocovariance
+from bayesdeck.kernel.diagnostics.autocovariance import autocovariance
 from bayesdeck.scenarios.results.posterior import Curve
 
 _MOST_VALUES = 16_000

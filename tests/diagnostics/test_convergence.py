@@ -100,3 +100,16 @@ def test_short_chains_have_too_few_draws(count):
 def test_antithetic_chains_are_capped():
     draws = lfilter([1], [1, 0.9], normal(1000, 4, 1), axis=0)
     assert summarise(draws).ess_bulk[0] == pytest.approx(14_408, abs=0.5)
+
+
+def test_a_slow_chain_has_the_ess_of_its_autoregression():
+    """Its sum runs past the lags that dot products serve."""
+    draws = lfilter([1], [1, -0.995], normal(100_000, 4, 2), axis=0)
+    assert_allclose(summarise(draws).ess_bulk, 400_000 * 0.005 / 1.995, rtol=0.25)
+
+
+def test_the_number_of_workers_changes_nothing():
+    draws = normal(250, 4, 700)
+    alone, shared = summarise(draws, workers=1), summarise(draws, workers=3)
+    for figure in (*DIAGNOSTICS, "mean", "upper"):
+        assert (getattr(alone, figure) == getattr(shared, figure)).all()

@@ -33,7 +33,7 @@ class Trial:
     # Why its fit failed; empty if it did not.
     failure: str
     covered: Flags
-    # The truth's rank as a share, which is uniform on (0, 1) for a right posterior. NaN with no fit.
+    # The truth's rank as a share: uniform on (0, 1) for a right posterior, and NaN with no fit.
     rank: Floats
 
 

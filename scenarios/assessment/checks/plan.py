@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from bayesdeck.kernel.arrays import Indices
 from bayesdeck.kernel.distributions.base import Distribution
 from bayesdeck.kernel.graph.evaluate import Evaluator
