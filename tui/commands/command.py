@@ -16,7 +16,7 @@ class Argument:
 
     name: str
     required: bool = True
-    # Raises InputError for text that could never work, so that a script is checked before it starts.
+    # Raises InputError for text that can never work: a script is checked before it starts.
     check: Callable[[str], object] = str
     # What the `:` line offers, given what has been typed of the argument.
     offers: Callable[[Deck, str], Iterable[str]] = lambda deck, typed: ()
@@ -31,7 +31,7 @@ class Command:
     # None for a command that only concerns the view, which has `action_<name>` for it.
     act: Callable[[Deck, str], object] | None = None
     argument: Argument | None = None
-    # The default keys, as Textual names them.
+    # The default keys: a character, or a name such as `space` or `ctrl+p`.
     keys: tuple[str, ...] = ()
     # When a person gives it, a run follows.
     reruns: bool = False

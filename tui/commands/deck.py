@@ -57,6 +57,7 @@ class Deck:
         self.paced = view is not None
         # For a recorder: called after each command that belongs in a script has been accepted.
         self.on_command: Callable[[Invocation], None] = lambda invocation: None
+        self.on_say: Callable[[str], None] = lambda text: None
         # What went wrong on working threads since the last `wait`.
         self.failures: list[Exception] = []
 
@@ -103,9 +104,13 @@ class Deck:
             if path is not None and pane.path == path:
                 return pane
         pane = Pane(name, path, section, self)
-        sections = ["Yours", "Runs", "Lessons", "Examples"]
-        self.panes = sorted([*self.panes, pane], key=lambda each: sections.index(each.section))
+        self.panes.append(pane)
+        self.sort()
         return pane
+
+    def sort(self) -> None:
+        sections = ["Yours", "Runs", "Lessons", "Examples"]
+        self.panes.sort(key=lambda pane: sections.index(pane.section))
 
     def choose(self, pane: Pane) -> None:
         self.current, self.zoomed = pane, None
@@ -118,9 +123,12 @@ class Deck:
 
     def run(self, pane: Pane) -> None:
         scenario = pane.valid_scenario()
-        pane.start(lambda: self._source(scenario))
+        # A change is answered at once, whatever pace its lesson is played at.
+        paced = self.paced and not pane.changed_since_run
+        pane.start(lambda: self._source(scenario, paced))
 
     def say(self, text: str) -> None:
+        self.on_say(text)
         if self.view is not None:
             self.view.say(text)
 
@@ -132,11 +140,7 @@ class Deck:
         self.failures.append(error)
         self.changed()
 
-    def _source(self, scenario: Scenario) -> Source:
-        if scenario.runs[0].calibration is not None:
-            from bayesdeck.scenarios.assessment.calibration import CalibrationJob
+    def _source(self, scenario: Scenario, paced: bool) -> Source:
+        from bayesdeck.scenarios.kept.job import start_kept
 
-            return CalibrationJob(scenario, workers=self.workers)
-        from bayesdeck.scenarios.kept import start_kept
-
-        return start_kept(scenario, workers=self.workers, paced=self.paced)
+        return start_kept(scenario, workers=self.workers, paced=paced)

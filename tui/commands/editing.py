@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from itertools import count
 from typing import TYPE_CHECKING
 
 from bayesdeck.scenarios.errors import InputError
@@ -98,6 +99,7 @@ def replace(deck: Deck, argument: str) -> None:
     lines[first - 1 : last] = [text]
     written = text.strip().split("\n")[0].strip()
     deck.pane.edit("\n".join(lines), f"line {first}: {written}")
+    deck.pane.typed = True
 
 
 def revert(deck: Deck, number: str) -> None:
@@ -108,11 +110,37 @@ def revert(deck: Deck, number: str) -> None:
 
 
 def save(deck: Deck, file: str) -> None:
-    raise InputError("Nothing to save.")
+    from bayesdeck.scenarios.files.load import save
+
+    pane = deck.pane
+    target = deck.path(file).resolve() if file else None
+    pane.saved_as(save(pane.valid_scenario(), target, opened=pane.on_disk))
+    deck.sort()
+    deck.say(f"Saved {file or pane.name + '.toml'}.")
 
 
 def new(deck: Deck, argument: str) -> None:
-    raise InputError("Open a data file first.")
+    from bayesdeck.scenarios.export.atomic import replacing
+    from bayesdeck.scenarios.formula.write import scenario_text
+
+    data = deck.pane.path
+    if data is None or not deck.pane.is_data:
+        raise InputError("A formula needs a data file.", "Open one first: open FILE.csv.")
+    formula, _, family = argument.partition("--family")
+    names = (f"{data.stem}{f'-{n}' if n > 1 else ''}.toml" for n in count(1))
+    path = next(deck.folder / name for name in names if not (deck.folder / name).exists())
+    text = scenario_text(data, formula.strip(), family.strip(" =") or "normal", path)
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+    deck.choose(deck.add(path.stem, path))
+    deck.say(f"Wrote {path.name}.")
+
+
+def _formula_words(deck: Deck, typed: str) -> Iterator[str]:
+    from bayesdeck.scenarios.formula.families import FAMILIES
+
+    formula, flag, _ = typed.partition("--")
+    return (f"{formula}--family {family}" for family in FAMILIES if flag)
 
 
 EDIT = "Change the model"
@@ -138,7 +166,7 @@ COMMANDS = (
         EDIT,
         "Turn the knob up",
         lambda deck, _: nudge(deck, 1),
-        keys=("plus",),
+        keys=("+",),
         reruns=True,
         recorded=False,
     ),
@@ -147,7 +175,7 @@ COMMANDS = (
         EDIT,
         "Turn the knob down",
         lambda deck, _: nudge(deck, -1),
-        keys=("minus",),
+        keys=("-",),
         reruns=True,
         recorded=False,
     ),
@@ -159,7 +187,7 @@ COMMANDS = (
         Argument("KEY", False, offers=lambda deck, _: (k.key for k in knobs_of(deck.current))),
         keys=("n",),
     ),
-    Command("type", EDIT, "Type the knob's value", keys=("equals_sign",), recorded=False),
+    Command("type", EDIT, "Type the knob's value", keys=("=",), recorded=False),
     SET,
     Command("edit", EDIT, "Edit the scenario here", keys=("e",), recorded=False),
     Command("editor", EDIT, "Edit the scenario in $EDITOR", keys=("E",), recorded=False),
@@ -192,7 +220,7 @@ COMMANDS = (
         EDIT,
         "Write a scenario for the open data file",
         new,
-        Argument("FORMULA [--family F]"),
+        Argument("FORMULA [--family F]", offers=_formula_words),
         reruns=True,
         recorded=False,
     ),

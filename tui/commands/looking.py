@@ -40,7 +40,33 @@ def zoom(deck: Deck, place: str) -> None:
     deck.zoomed = int(place) - 1 if place else None
 
 
-LOOK, APP = "Look", "The app"
+def pair(deck: Deck, name: str) -> None:
+    if name:
+        chosen(name, _parameters(deck), "parameter")
+    deck.pane.partner = name or None
+
+
+def _checks(deck: Deck) -> list[str]:
+    shown = deck.current.shown if deck.current else None
+    outcomes = [outcome for run in shown.result.runs for outcome in run.checks] if shown else []
+    return list(dict.fromkeys(f"{c.name} of {o.name}" for o in outcomes for c in o.checks))
+
+
+def check(deck: Deck, name: str) -> None:
+    chosen(name, _checks(deck), "check")
+    deck.pane.check = name
+
+
+def sort(deck: Deck, order: str) -> None:
+    deck.pane.order = order or ORDERS[(ORDERS.index(deck.pane.order) + 1) % len(ORDERS)]
+
+
+def filter_(deck: Deck, text: str) -> None:
+    deck.pane.filter = text
+
+
+ORDERS = ("worst", "model", "name", "mean", "sd", "rhat", "ess")
+LOOK = "Look"
 COMMANDS = (
     Command("tab", LOOK, "Go to a stage of the workflow (keys 1 to 8)", tab, one_of("TAB", Tab)),
     Command(
@@ -48,14 +74,14 @@ COMMANDS = (
         LOOK,
         "The next tab",
         lambda d, _: turn_tab(d, 1),
-        keys=("right_square_bracket",),
+        keys=("]",),
     ),
     Command(
         "previous-tab",
         LOOK,
         "The tab before",
         lambda d, _: turn_tab(d, -1),
-        keys=("left_square_bracket",),
+        keys=("[",),
     ),
     Command(
         "show",
@@ -79,6 +105,33 @@ COMMANDS = (
         zoom,
         Argument("PICTURE", False, whole_number),
     ),
-    Command("help", APP, "Keys, commands and diagnostics", keys=("question_mark",), recorded=False),
-    Command("quit", APP, "Quit", keys=("q", "ctrl+c", "ctrl+q"), recorded=False),
+    Command(
+        "pair",
+        LOOK,
+        "Plot the chosen parameter against this one",
+        pair,
+        Argument("PARAMETER", False, offers=lambda deck, _: _parameters(deck)),
+    ),
+    Command(
+        "check",
+        LOOK,
+        "Plot a predictive check",
+        check,
+        Argument("CHECK", offers=lambda deck, _: _checks(deck)),
+    ),
+    Command(
+        "sort",
+        LOOK,
+        "Sort the parameters the next way, or as named",
+        sort,
+        one_of("ORDER", ORDERS, required=False),
+        keys=("s",),
+    ),
+    Command(
+        "filter",
+        LOOK,
+        "List the parameters whose names hold this text, or all",
+        filter_,
+        Argument("TEXT", False),
+    ),
 )

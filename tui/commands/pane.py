@@ -1,7 +1,8 @@
-"""One entry of the deck: a scenario with its edits and revisions, a data file, or another source."""
+"""One entry of the deck: a scenario with its revisions, a data file, or another source."""
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ from bayesdeck.tui.commands.revision import Listener, Revision
 
 # Older revisions give up their draws, or an hour at a knob would fill the memory.
 REVISIONS_WITH_DRAWS = 8
+# For so long an answer stays on the screen while the next one warms up.
+STAND_IN_SECONDS = 0.4
 DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 
 
@@ -37,7 +40,13 @@ class Pane:
         # What the view has chosen.
         self.variant = 0
         self.parameter: str | None = None
+        self.partner: str | None = None
+        self.check: str | None = None
         self.knob: str | None = None
+        self.order = "worst"
+        self.filter = ""
+        # Lines were typed in, which is work that quitting must not lose.
+        self.typed = False
         self._listener = listener
         self._edits: list[Edit] = []
         self._undone: list[Edit] = []
@@ -76,7 +85,9 @@ class Pane:
     @property
     def shown(self) -> Revision | None:
         """The latest revision with something to draw. The one before stands in until then."""
-        drawable = (r for r in reversed(self.revisions) if _has_pictures(r.result))
+        drawable = (
+            r for r in reversed(self.revisions) if _has_pictures(r.result) and not _is_young(r)
+        )
         return next(drawable, self.revision)
 
     @property
@@ -91,6 +102,10 @@ class Pane:
         shown = self.shown
         earlier = self.revisions[: self.revisions.index(shown)] if shown else []
         return next((r for r in reversed(earlier) if r.complete and _has_pictures(r.result)), None)
+
+    @property
+    def changed_since_run(self) -> bool:
+        return self.revision is not None and not self._is_current(self.revision)
 
     def load(self) -> None:
         """Reads the file, the first time that it is needed."""
@@ -122,6 +137,15 @@ class Pane:
             self._edits.append(Edit(text, label))
             self._undone.clear()
         self._parse(scenario)
+
+    def saved_as(self, scenario: Scenario) -> None:
+        """Earlier texts may name their data relative to another folder, so a move forgets them."""
+        if self.path is None or scenario.path.parent != self.path.parent:
+            self._edits, self._undone = [Edit(scenario.text, "as saved")], []
+        if self.revision is not None and self._is_current(self.revision):
+            self.revision.scenario = scenario
+        self.name, self.path, self.section = scenario.name, scenario.path, "Yours"
+        self.scenario, self.on_disk, self.typed = scenario, scenario.text, False
 
     def undo(self) -> None:
         if len(self._edits) < 2:
@@ -176,3 +200,10 @@ class Pane:
 
 def _has_pictures(result: Result) -> bool:
     return result.error is None and any(run.posterior or run.calibration for run in result.runs)
+
+
+def _is_young(revision: Revision) -> bool:
+    runs = revision.result.runs
+    if not revision.busy or all(run.posterior and run.posterior.summary for run in runs):
+        return False
+    return time.monotonic() - revision.began < STAND_IN_SECONDS

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 from bayesdeck.scenarios.errors import InputError
-from bayesdeck.scenarios.results.snapshot import Result
+from bayesdeck.scenarios.results.snapshot import Result, Stage
 from bayesdeck.scenarios.scenario import Scenario
 from bayesdeck.scenarios.source import Source, StoppedError
 
@@ -36,6 +37,13 @@ class Revision:
         self.result = Result(scenario.title if scenario else label)
         self.paused = False
         self.stopped = False
+        # It ran to its end, whatever follow-up is under way.
+        self.complete = False
+        # When the work under way began, and how many tasks have raised.
+        self.began = time.monotonic()
+        self.failures = 0
+        # Its first task passes a run to another process, which quitting must wait for.
+        self.handing_over = False
         # The assessments asked for so far, and why any of them cannot be had.
         self.requested: set[str] = set()
         self.refused: dict[str, str] = {}
@@ -49,13 +57,8 @@ class Revision:
     def busy(self) -> bool:
         return not self._idle.is_set() and not self.stopped
 
-    @property
-    def complete(self) -> bool:
-        """It ran to its end, whatever follow-up is under way."""
-        return self.result.finished and self.result.error is None and not self.stopped
-
-    def wait(self) -> None:
-        self._idle.wait()
+    def wait(self, seconds: float | None = None) -> None:
+        self._idle.wait(seconds)
 
     def start(self, make: Callable[[], Source]) -> None:
         """`make` is called on the working thread, as it imports slow libraries."""
@@ -66,6 +69,7 @@ class Revision:
             self._tasks.append(task)
             if self._idle.is_set():
                 self._idle.clear()
+                self.began = time.monotonic()
                 threading.Thread(target=self._work, name="revision", daemon=True).start()
 
     def follow_up(self, task: Callable[[Job], object]) -> None:
@@ -82,7 +86,7 @@ class Revision:
             except InputError as error:
                 self.refused[part] = str(error)
 
-        if part not in self.requested and self.complete:
+        if part not in self.requested and self.complete and not self.stopped:
             self.requested.add(part)
             self.then(attempt)
 
@@ -141,6 +145,7 @@ class Revision:
             raise
         if self.result.error is not None:
             raise self.result.error
+        self.complete = all(run.progress.stage is Stage.DONE for run in self.result.runs)
 
     def _show(self, result: Result) -> None:
         self.result = result
@@ -158,6 +163,7 @@ class Revision:
             except StoppedError:
                 pass
             except Exception as error:
+                self.failures += 1
                 if not self.stopped:
                     self._listener.failed(error)
         self._listener.changed()

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bayesdeck.scenarios.errors import InputError, nearest
 from bayesdeck.tui.commands.arguments import file_ending, files, one_of, whole_number
 from bayesdeck.tui.commands.command import Argument, Command
 from bayesdeck.tui.commands.deck import Deck
 from bayesdeck.tui.commands.pane import DATA_SUFFIXES
+from bayesdeck.tui.report import figures
+
+if TYPE_CHECKING:
+    from bayesdeck.scenarios.run.job import Job
 
 
 def open_(deck: Deck, text: str) -> None:
@@ -49,7 +52,16 @@ def more(deck: Deck, draws: str) -> None:
 
 
 def ask(deck: Deck, text: str) -> None:
-    deck.revision.follow_up(lambda job: job.ask(text))
+    def answer(job: Job) -> None:
+        known = set(job.result.runs[0].asks)
+        job.ask(text)
+        asks = job.result.runs[min(pane.variant, len(job.result.runs) - 1)].asks
+        told = [key for key in asks if key == text or key not in known]
+        answers = (f"{key} = {figures.answer(asks[key].value, asks[key].mcse)}" for key in told[:6])
+        deck.say("; ".join(answers) + "; …" * (len(told) > 6))
+
+    pane = deck.pane
+    deck.revision.follow_up(answer)
 
 
 def assess(deck: Deck, part: str) -> None:
@@ -74,56 +86,7 @@ def _check_condition(condition: str) -> None:
     check_condition(condition)
 
 
-def export(deck: Deck, file: str) -> None:
-    revision, path = deck.revision, deck.path(file)
-    earlier = [(f"{r.number} {r.label}", r.result) for r in deck.pane.revisions if r.complete]
-
-    def write() -> None:
-        from bayesdeck.scenarios.export import export
-
-        fits = getattr(revision.source, "fits", ())
-        export(revision.result, revision.scenario, fits, path, revisions=earlier)
-        deck.say(f"Wrote {file}.")
-
-    revision.then(write)
-
-
-def screenshot(deck: Deck, file: str) -> None:
-    from bayesdeck.scenarios.export import write_output
-    from bayesdeck.tui.app.main import photograph
-
-    picture = deck.view.photograph() if deck.view else photograph(deck)
-    write_output(deck.path(file), picture)
-    deck.say(f"Wrote {file}.")
-
-
-def detach(deck: Deck, _: str) -> None:
-    raise InputError("Nothing is running here.")
-
-
-def attach(deck: Deck, run: str) -> None:
-    raise InputError(f"There is no kept run {run}.")
-
-
-def watch(deck: Deck, text: str) -> None:
-    paths = [deck.path(word) for word in _words(text)]
-
-    def source():
-        from bayesdeck.scenarios.cmdstan.watch import Watch
-
-        return Watch(paths)
-
-    deck.follow(Path(paths[0]).stem, source)
-
-
-def _words(text: str) -> list[str]:
-    try:
-        return shlex.split(text)
-    except ValueError as error:
-        raise InputError(f"{error}.") from None
-
-
-RUN, OUT = "Run", "Keep and share"
+RUN = "Run"
 COMMANDS = (
     Command(
         "open",
@@ -167,25 +130,5 @@ COMMANDS = (
         "Test a condition, such as rhat(mu) < 1.01",
         expect,
         Argument("CONDITION", check=_check_condition),
-    ),
-    Command(
-        "export", OUT, "Write the draws or a report", export, file_ending(".nc", ".csv", ".html")
-    ),
-    Command("screenshot", OUT, "Write the screen as a picture", screenshot, file_ending(".svg")),
-    Command(
-        "detach",
-        OUT,
-        "Let the run go on after you quit or log out",
-        detach,
-        keys=("D",),
-        recorded=False,
-    ),
-    Command("attach", OUT, "Follow a kept run", attach, Argument("RUN", is_path=True)),
-    Command(
-        "watch",
-        OUT,
-        "Follow CmdStan's output files",
-        watch,
-        Argument("FILES", check=_words, offers=lambda deck, typed: files(deck, typed, (".csv",))),
     ),
 )

@@ -1,11 +1,13 @@
 """All the commands by name, and the reading of a line."""
 
 from bayesdeck.scenarios.errors import InputError, nearest
-from bayesdeck.tui.commands import editing, looking, running
+from bayesdeck.tui.commands import editing, keeping, looking, moving, running
 from bayesdeck.tui.commands.command import Command, Invocation
 
 COMMANDS: dict[str, Command] = {
-    command.name: command for module in (running, editing, looking) for command in module.COMMANDS
+    command.name: command
+    for module in (running, editing, looking, keeping, moving)
+    for command in module.COMMANDS
 }
 
 

@@ -1,0 +1,1 @@
+"""Pictures of a snapshot, drawn on a grid of characters. Nothing here knows of Textual."""
