@@ -1,0 +1,1 @@
+"""Scripts of commands: read, checked, played and recorded."""
