@@ -20,11 +20,11 @@ def read_dates(cells: pl.Series) -> Reading | None:
     """None when the cells are no dates at all."""
     if cells.dtype != pl.String:
         return None
-    text = present(cells)
-    filled = text.drop_nulls()
+    filled = present(cells.head(100)).drop_nulls()
+    filled = filled if len(filled) else present(cells).drop_nulls()
     if not len(filled) or not _DATE_LIKE.match(filled[0]):
         return None
-    first = filled[0]
+    first, text = filled[0], present(cells)
     text = text.str.replace(r"^([0-9]{4}-[0-9]{2}-[0-9]{2})T", "$1 ")
     text = text.str.replace(r"^(\w+)[-/. ](\w+)(?:[-/. ]|, )(\w+)", "$1-$2-$3")
     readings = [_days(text, order) for order in _orders(first)]

@@ -23,7 +23,7 @@ from bayesdeck.scenarios.errors import InputError, Place
 
 # In order of trust: commas also turn up in numbers, and spaces anywhere.
 _SEPARATORS = "\t;,| "
-_BLOCK_CHARACTERS = 8_000_000
+_BLOCK_CHARACTERS = 2_000_000
 _SMALL_BYTES = 24_000_000
 _HEAD_CHARACTERS = 200_000
 
@@ -72,6 +72,7 @@ def delimited_grid(path: Path, file: str, wanted: Collection[str]) -> Grid:
         layout=(layout.skipped, layout.separator),
         mark=mark or (";" if layout.separator == ";" else ""),
         quotes_text=head[layout.skipped - 1].startswith('"') and '"NA"' not in body,
+        writes_na=grid.has_na_among_numbers(layout.sample),
     )
 
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import zip_longest
 
 import polars as pl
 
@@ -30,10 +31,12 @@ class Grid:
     is_small: bool
     # Tells this reading of the file from others: the header's line, the separator, the sheet.
     layout: tuple[int | str, ...] = ()
-    # The decimal mark that the file shows. With none, ";" if that is its separator, or empty.
+    # The decimal mark that the file shows. With none, ";" if a comma is likely, or empty.
     mark: str = "."
     # Every text is in quotes, as R writes them, so a bare NA is a missing value.
     quotes_text: bool = False
+    # NA stands among numbers, so the file's writer uses it for a missing value.
+    writes_na: bool = False
     note: str = ""
 
 
@@ -89,6 +92,12 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> tuple
 
     best = max(range(len(rows)), key=merit)
     return best, merit(best)[0]
+
+
+def has_na_among_numbers(rows: Sequence[Sequence[str]]) -> bool:
+    columns = ({cell.strip() for cell in column} for column in zip_longest(*rows, fillvalue=""))
+    others = (" ".join(cells - {"NA"}) for cells in columns if "NA" in cells)
+    return any(re.fullmatch(r"[ .,+-]*\d[\d .,eE+-]*", cells) for cells in others)
 
 
 def without_empty_rows(block: pl.DataFrame) -> pl.DataFrame:

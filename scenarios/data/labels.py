@@ -49,8 +49,7 @@ def _ordered(spellings: set[str], grid: Grid) -> tuple[tuple[str, ...], list[str
             names = [names[index] for index in np.argsort(values, kind="stable")]
             return tuple(names), _twins(names)
     doubts = []
-    # Among words NA may be North America or Namibia, and Na sodium, unless R wrote the file.
-    kept = [n for n in spellings if n.lower() in ("na", "nan", "null") and _may_be_label(n, grid)]
+    kept = [n for n in spellings & {"NA", "Na", "Nan", "Null"} if _is_label(n, names, grid)]
     if names and kept:
         names = sorted([*names, *kept], key=_naturally)
         doubts.append(f"`{min(kept)}` is read as a label. If it means missing, empty those cells.")
@@ -59,8 +58,10 @@ def _ordered(spellings: set[str], grid: Grid) -> tuple[tuple[str, ...], list[str
     return tuple(names), doubts + _twins(names)
 
 
-def _may_be_label(name: str, grid: Grid) -> bool:
-    return name in ("Na", "Nan", "Null") or (name == "NA" and not grid.quotes_text)
+def _is_label(name: str, others: Sequence[str], grid: Grid) -> bool:
+    """Among words NA may be North America or Namibia, and Na sodium."""
+    is_among_codes = any(re.fullmatch("[A-Z]{2,5}", other) for other in others)
+    return name != "NA" or (not grid.quotes_text and (is_among_codes or not grid.writes_na))
 
 
 def _twins(names: Sequence[str]) -> list[str]:

@@ -61,15 +61,24 @@ def decimal_mark(cells: Iterable[str]) -> str:
 
 def read_numbers(cells: pl.Series, file_mark: str) -> Reading:
     """`file_mark` is as in Grid. Empty cells give NaN."""
-    values, note = cells.cast(pl.Float64, strict=False), ""
-    is_plain = values.null_count() == cells.null_count()
-    if cells.dtype == pl.String and not (is_plain and file_mark in (".", "")):
-        values, note = _from_text(cells, file_mark)
+    values = _plain(cells, file_mark) if cells.dtype == pl.String else cells.cast(pl.Float64)
+    values, note = _from_text(cells, file_mark) if values is None else (values, "")
     if values.is_infinite().any():
         row = values.is_infinite().arg_true()[0]
         remedy = "Give a finite number, or leave the cell empty."
         raise UnreadableError(row, f"`{cells[row]}` is not a finite number.", remedy)
     return Reading(values.to_numpy(writable=True), note=note)
+
+
+def _plain(cells: pl.Series, file_mark: str) -> pl.Series | None:
+    """The quick way, for cells that are all bare numbers with the file's mark, or missing."""
+    if file_mark in (",", ";") and cells.str.contains(".", literal=True).any():
+        return None
+    pointed = cells.str.replace(",", ".", literal=True) if file_mark == "," else cells
+    values = pointed.cast(pl.Float64, strict=False)
+    if values.null_count() == cells.null_count():
+        return values
+    return None if present(cells.filter(values.is_null()).unique()).count() else values
 
 
 def present(cells: pl.Series) -> pl.Series:

@@ -12,6 +12,7 @@ from bayesdeck.scenarios.data.grid import LINE, Grid
 from bayesdeck.scenarios.errors import InputError, Place
 
 _SMALL_CELLS = 2_000_000
+_BLOCK_ROWS = 250_000
 
 
 def parquet_grid(path: Path, file: str) -> Grid:
@@ -28,7 +29,9 @@ def parquet_grid(path: Path, file: str) -> Grid:
     def blocks(columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         cells = [_cells(pl.nth(n), kinds[n]).alias(str(n)) for n in columns]
         try:
-            yield frame.select(pl.int_range(1, size + 1).alias(LINE), *cells).collect()
+            for start in range(0, size, _BLOCK_ROWS):
+                lines = pl.int_range(start + 1, min(start + _BLOCK_ROWS, size) + 1).alias(LINE)
+                yield frame.slice(start, _BLOCK_ROWS).select(lines, *cells).collect()
         except pl.exceptions.PolarsError:
             raise damaged from None
 

@@ -151,7 +151,8 @@ class Table:
         """One pass over the file. Of a large one, measurements are kept without their text."""
         lines: list[pl.Series] = []
         cells: dict[int, list[pl.Series]] = {position: [] for position in positions}
-        measured: dict[int, list[Floats]] = {}
+        # A bytearray grows in place, where joining parts would hold every number twice.
+        measured: dict[int, bytearray] = {}
         repeating: dict[int, pl.Categorical] = {}
         for block in self._grid.blocks(positions):
             if not lines and not self._grid.is_small:
@@ -160,7 +161,7 @@ class Table:
                     if sample.dtype == pl.String and sample.n_unique() < 0.8 * len(sample):
                         repeating[position] = pl.Categorical(pl.Categories.random())
                     elif self._measurements(sample) is not None:
-                        measured[position] = []
+                        measured[position] = bytearray()
                         del cells[position]
             lines.append(block[LINE])
             for position, parts in cells.items():
@@ -170,7 +171,7 @@ class Table:
                 if (values := self._measurements(block[str(position)])) is None:
                     del measured[position]
                 else:
-                    measured[position].append(values)
+                    measured[position] += values.tobytes()
         count = sum(map(len, lines))
         if not count:
             remedy = "The first line names the columns, and the data follow it."
@@ -178,8 +179,7 @@ class Table:
         if count > MOST_ROWS:
             raise too_many_rows(self.file)
         self._cells = {position: pl.concat(parts) for position, parts in cells.items()}
-        for position in list(measured):
-            self._readings[position] = Reading(np.concatenate(measured.pop(position)))
+        self._readings = {n: Reading(np.frombuffer(numbers)) for n, numbers in measured.items()}
         return pl.concat(lines).to_numpy(writable=True)
 
     def _measurements(self, cells: pl.Series) -> Floats | None:

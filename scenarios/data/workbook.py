@@ -11,7 +11,7 @@ import polars as pl
 
 from bayesdeck.scenarios.data import grid
 from bayesdeck.scenarios.data.grid import LINE, Grid
-from bayesdeck.scenarios.data.numbers import spelled
+from bayesdeck.scenarios.data.numbers import decimal_mark, spelled
 from bayesdeck.scenarios.errors import InputError, Place
 
 
@@ -42,7 +42,13 @@ def workbook_grid(path: Path, file: str, wanted: Collection[str]) -> Grid:
 
     note = f"Sheet `{sheet}` was read. These have the same columns: {', '.join(rivals)}."
     header = tuple(heads[sheet][index])
-    return Grid(file, header, blocks, True, (index, sheet), note=note if rivals and most else "")
+    # Stored numbers arrive with a point, so decimal commas in text cells only raise a doubt.
+    sample = heads[sheet][index + 1 :]
+    with_commas = (cell for row in sample for cell in row if "," in cell)
+    mark = ";" if decimal_mark(with_commas) == "," else "."
+    note = note if rivals and most else ""
+    writes_na = grid.has_na_among_numbers(sample)
+    return Grid(file, header, blocks, True, (index, sheet), mark, writes_na=writes_na, note=note)
 
 
 def _head(book: fastexcel.ExcelReader, name: str) -> list[list[str]]:
