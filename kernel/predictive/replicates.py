@@ -73,9 +73,6 @@ def centre_and_spread(likelihood: Distribution) -> tuple[Expr, Expr]:
     if split := likelihood.location_scale():
         return split.location, split.scale
     mean = likelihood.mean()
-    if mean is None:
-        inner = likelihood.parts[0].mean() if likelihood.parts else None
-        mean = literal(0) if inner is None else inner
     low, high = likelihood.bounds()
     if low is None or (likelihood.parts and not likelihood.discrete):
         return mean, literal(1)

@@ -15,4 +15,6 @@ class Stream(IntEnum):
 
 
 def generator(seed: int, stream: Stream, number: int = 0) -> np.random.Generator:
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(stream, number)))
+    return np.random.Generator(
+        np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(stream, number)))
+    )

@@ -1,18 +1,19 @@
 """A run's predictive checks, kept up to date as draws arrive."""
 
 from collections.abc import Callable
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
 from bayesdeck.kernel.arrays import Floats, Indices
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.predictive.p_values import beyond_all, holm, mid_p, resolves
+from bayesdeck.kernel.samplers.workers import Workers
 from bayesdeck.scenarios.analysis import Analysis
 from bayesdeck.scenarios.assessment.checks.advice import check_findings
 from bayesdeck.scenarios.assessment.checks.plan import plan
-from bayesdeck.scenarios.assessment.checks.sketch import Sketch
-from bayesdeck.scenarios.assessment.checks.tally import Tally
+from bayesdeck.scenarios.assessment.checks.sketch import Sampled, Sketch
+from bayesdeck.scenarios.assessment.checks.tally import Measured, Tally
 from bayesdeck.scenarios.assessment.streams import Stream, generator
 from bayesdeck.scenarios.results.checks import Check, OutcomeChecks
 from bayesdeck.scenarios.results.findings import Finding
@@ -23,12 +24,20 @@ _FEWEST_REPLICATES = 100
 _DEFAULT_VALUES = 4_000_000
 _BLOCK_VALUES = 1 << 16
 _BLOCK_REPLICATES = 125
+_BLOCKS_A_WORKER = 4
+_OPERATIONS_A_VALUE = 30
 
 
 class Checker:
-    """Each replicate has a set draw and block, so the result ignores how the draws arrived."""
+    """Each replicate has a set draw and block, and each block a generator of its own.
 
-    def __init__(self, analysis: Analysis, seed: int, prior: bool = False) -> None:
+    So the result depends neither on how the draws arrived nor on the number of workers.
+    """
+
+    def __init__(
+        self, analysis: Analysis, seed: int, prior: bool = False, workers: int | None = None
+    ) -> None:
+        self._seed, self._workers = seed, Workers(workers)
         self._settings, self._prior = analysis.scenario.sampler, prior
         self._tallies = [
             Tally(observation, planned, analysis.uses_lag)
@@ -42,7 +51,7 @@ class Checker:
         self._sketches = [
             Sketch(analysis, tally, self._wanted, seed, prior) for tally in self._tallies
         ]
-        self._rng = generator(seed, Stream.CHECKS)
+        self._operations = self._block * rows * _OPERATIONS_A_VALUE
         self._done = 0
         self._results: tuple[OutcomeChecks, ...] | None = ()
 
@@ -50,18 +59,31 @@ class Checker:
         if not self._tallies:
             return
         places = self._places(draws.values.shape[1])
-        while self._done < len(places):
-            block = places[self._done : self._done + self._block]
-            if block.max() >= draws.count:
-                break
+        spans = [slice(at, at + self._block) for at in range(self._done, len(places), self._block)]
+        ready = list(takewhile(lambda span: places[span].max() < draws.count, spans))
+        step = _BLOCKS_A_WORKER * self._workers.count
+        for start in range(0, len(ready), step):
             breathe()
-            unknowns = draws.bindings(block)
+            self._add(draws, places, ready[start : start + step])
+
+    def _add(self, draws: Draws, places: Indices, spans: list[slice]) -> None:
+        unknowns = [draws.bindings(places[span]) for span in spans]
+
+        def replicate(block: int) -> list[tuple[Measured, Sampled | None]]:
+            span, given, found = spans[block], unknowns[block], []
+            rng = generator(self._seed, Stream.CHECKS, span.start)
             for tally, sketch in zip(self._tallies, self._sketches, strict=True):
-                replicates = tally.replication.draw(self._rng, unknowns, len(block))
-                tally.add(unknowns, replicates)
-                sketch.add(unknowns, replicates)
-            self._done += len(block)
-            self._results = None
+                replicates = tally.replication.draw(rng, given, len(places[span]))
+                found.append((tally.measure(given, replicates), sketch.sample(span, replicates)))
+            return found
+
+        blocks = self._workers.each(replicate, len(spans), len(spans) * self._operations)
+        for span, given, found in zip(spans, unknowns, blocks, strict=True):
+            for tally, sketch, pair in zip(self._tallies, self._sketches, found, strict=True):
+                tally.blocks.append(pair[0])
+                sketch.add(given, len(places[span]), pair[1])
+            self._done += len(places[span])
+        self._results = None
 
     def results(self) -> tuple[OutcomeChecks, ...]:
         if self._results is None:

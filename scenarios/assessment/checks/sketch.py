@@ -1,12 +1,13 @@
 """A bounded sample of one outcome's replicates, from which its pictures are drawn."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from bayesdeck.kernel.arrays import Floats, Indices
+from bayesdeck.kernel.arrays import Flags, Floats, Indices
 from bayesdeck.kernel.distributions.wrappers import Censored
-from bayesdeck.kernel.graph.evaluate import Bindings, evaluate
+from bayesdeck.kernel.graph.evaluate import Bindings, Evaluator
 from bayesdeck.kernel.graph.expression import Expr, symbols_in
 from bayesdeck.kernel.predictive.replicates import Replicates
 from bayesdeck.scenarios.analysis import Analysis
@@ -23,6 +24,14 @@ _VALUES_AT_MEAN = 10_000
 _MOST_CURVES = 6
 
 
+class Sampled(NamedTuple):
+    """The part of a block that is kept, as (replicates, rows). What does not apply is None."""
+
+    values: Floats
+    censored: Flags | None
+    chances: Floats | None
+
+
 class Sketch:
     def __init__(
         self, analysis: Analysis, tally: Tally, replicates: int, seed: int, prior: bool
@@ -36,37 +45,45 @@ class Sketch:
         self._keeps = rng.permutation(replicates) < max(_VALUES // rows, _FEWEST_REPLICATES)
         self._keeps[0] = True
         self._observed = tally.outcome[0, self._rows] if tally.has_values else None
-        self._binary = is_binary(self._likelihood) and rows > 1
+        binary = is_binary(self._likelihood) and rows > 1 and not prior
+        self._chance = Evaluator([tally.replication.likelihood.mean()]) if binary else None
         self._seen = 0
-        self._values: list[Floats] = []
-        self._uncensored: list[Floats] = []
-        self._chances: list[Floats] = []
+        self._blocks: list[Sampled] = []
         self._sums: dict[Expr, Floats] = {
             unknown: np.zeros(unknown.size) for unknown in symbols_in(*self._likelihood.arguments)
         }
 
-    def add(self, unknowns: Bindings, replicates: Replicates) -> None:
-        shape = replicates.values.shape
-        keeps = self._keeps[self._seen : self._seen + shape[0]]
-        self._seen += shape[0]
+    def sample(self, span: slice, replicates: Replicates) -> Sampled | None:
+        """`span` numbers the replicates. Several threads may call this at once."""
+        keeps = self._keeps[span]
+        if not keeps.any():
+            return None
+
+        def kept(whole: Floats) -> Floats:
+            return np.broadcast_to(whole, replicates.values.shape)[:, self._rows][keeps]
+
+        values, censored = kept(replicates.values), isinstance(self._likelihood, Censored)
+        return Sampled(
+            values,
+            kept(replicates.uncensored) > values if censored else None,
+            kept(self._chance(replicates.arguments)[0]) if self._chance else None,
+        )
+
+    def add(self, unknowns: Bindings, count: int, sampled: Sampled | None) -> None:
+        self._seen += count
         if not self._prior:
             for unknown, total in self._sums.items():
                 total += unknowns[unknown].sum(axis=0)
-        if not keeps.any():
-            return
-        self._values.append(replicates.values[:, self._rows][keeps])
-        if isinstance(self._likelihood, Censored):
-            self._uncensored.append(replicates.uncensored[:, self._rows][keeps])
-        if self._binary and (mean := self._tally.replication.likelihood.mean()) is not None:
-            chances = np.broadcast_to(evaluate(mean, replicates.arguments), shape)
-            self._chances.append(chances[:, self._rows][keeps])
+        if sampled:
+            self._blocks.append(sampled)
 
     def drawn_beside(self, checks: tuple[Check, ...]) -> OutcomeChecks:
-        values, observed = np.concatenate(self._values), self._observed
+        values, observed = np.concatenate([block.values for block in self._blocks]), self._observed
         rows, discrete = self._tally.replication.rows, self._likelihood.discrete
+        chances = [block.chances for block in self._blocks if block.chances is not None]
         calibration = None
-        if self._chances and observed is not None and not self._prior:
-            calibration = reliability(np.concatenate(self._chances).mean(axis=0), observed, values)
+        if chances and observed is not None:
+            calibration = reliability(np.concatenate(chances).mean(axis=0), observed, values)
         return OutcomeChecks(
             self._tally.observation.name,
             checks,
@@ -90,7 +107,8 @@ class Sketch:
         if likelihood.right is None or likelihood.left is not None:
             return []
         flags = np.broadcast_to(likelihood.right.value == 1, self._tally.replication.rows)
-        censored, hidden = flags[self._rows], np.concatenate(self._uncensored) > values
+        censored = flags[self._rows]
+        hidden = np.concatenate([b.censored for b in self._blocks if b.censored is not None])
         return [
             survival(label, observed[rows], censored[rows], values[:, rows], hidden[:, rows])
             for label, rows in self._curves.items()

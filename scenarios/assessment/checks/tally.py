@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,22 +14,32 @@ from bayesdeck.kernel.predictive.statistics import Grouping, Sample
 from bayesdeck.scenarios.assessment.checks.plan import Named, Planned
 
 
+class Measured(NamedTuple):
+    """A block of (replicates, figures). The data's own figure may depend on the draw too."""
+
+    replicated: Floats
+    observed: Floats
+    # Replicates that hold a value too large for a number, or none at all.
+    wild: int
+
+
 class Tally:
     def __init__(self, observation: Observation, planned: Sequence[Planned], lagged: bool) -> None:
         self.observation, self.planned = observation, planned
         self.replication = Replication(observation)
         self.outcome = np.atleast_2d(observation.outcome.value)
         self.has_values = not np.isnan(self.outcome).any()
-        # Replicates that hold a value too large for a number, or none at all.
-        self.wild = 0
         self._lagged = lagged
         self._data = cache(lambda grouping: Sample(self.outcome, grouping))
         self._fixed: dict[Planned, Floats] = {}
-        # Blocks of (replicates, figures). The data's own figure may depend on the draw too.
-        self._replicated: list[Floats] = []
-        self._observed: list[Floats] = []
+        self.blocks: list[Measured] = []
 
-    def add(self, unknowns: Bindings, replicates: Replicates) -> None:
+    @property
+    def wild(self) -> int:
+        return sum(block.wild for block in self.blocks)
+
+    def measure(self, unknowns: Bindings, replicates: Replicates) -> Measured:
+        """Several threads may call this at once."""
         count = len(replicates.values)
 
         @cache
@@ -49,7 +60,9 @@ class Tally:
                     for values in (replicates.values, self.outcome)
                 ]
             replicated, data = samples(check.statistic.residual, check.grouping)
-            if check.statistic.residual or check not in self._fixed:
+            if check.statistic.residual:
+                return check.statistic.of(replicated), check.statistic.of(data)
+            if check not in self._fixed:
                 self._fixed[check] = check.statistic.of(data)
             return check.statistic.of(replicated), self._fixed[check]
 
@@ -61,13 +74,13 @@ class Tally:
                 span = slice(start, start + width)
                 replicated[:, span], observed[:, span] = figures(check)
                 start += width
-            self.wild += np.count_nonzero(~np.isfinite(samples(False, None)[0].mean))
-        self._replicated.append(replicated)
-        self._observed.append(observed if self.has_values else np.full_like(observed, np.nan))
+            wild = int(np.count_nonzero(~np.isfinite(samples(False, None)[0].mean)))
+        return Measured(replicated, observed if self.has_values else observed + np.nan, wild)
 
     def figures(self) -> tuple[Floats, Floats]:
         """The replicates' statistics and the data's, each as (figures, replicates)."""
-        return np.concatenate(self._replicated).T, np.concatenate(self._observed).T
+        replicated, observed, _ = zip(*self.blocks, strict=True)
+        return np.concatenate(replicated).T, np.concatenate(observed).T
 
     def names(self) -> list[tuple[Planned, str]]:
         """Each figure's check, and its own name."""
