@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesdeck.kernel.arrays import Floats
+from bayesdeck.kernel.arrays import Floats, Indices
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.samplers.fisher import Shape
 from bayesdeck.kernel.samplers.metric import Metric, diagonal_metric
@@ -31,6 +31,15 @@ class Settings:
     step: float | None = None
     metric: Shape = "auto"
     max_depth: int = 10
+
+
+class Mixing(NamedTuple):
+    """How tempering's replicas have moved since the last window of warm-up ended."""
+
+    betas: Floats
+    swap_rates: Floats
+    # Of each chain.
+    round_trips: Indices
 
 
 class Chains(ABC):
@@ -63,6 +72,10 @@ class Chains(ABC):
     @property
     def step(self) -> float:
         return float(np.exp(np.log(self.tuners[:, STEP]).mean()))
+
+    @property
+    def mixing(self) -> Mixing | None:
+        return None
 
     def advance(self, count: int, wanted: float, workers: Workers) -> tuple[Floats, Floats]:
         """Positions and records, each (count, chains, …). Steps are tuned unless `wanted` is 0."""

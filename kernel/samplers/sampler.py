@@ -22,6 +22,7 @@ from bayesdeck.kernel.simulate import draw_unknowns
 
 LONG_WARMUP = 1000
 _MOST_BATCH_NUMBERS = 2_000_000
+_SETTLED = "settled_"
 
 
 class BadStartError(NoStartError):
@@ -54,8 +55,9 @@ class Sampler:
         self.chains = _chains_for(method)(density, settings, survey, starts)
         if not self._guided and self.chains.learns_metric:
             self.chains.metric = diagonal_metric(np.ones(density.size))
-        self._predictions = stream(settings.seed, Purpose.PREDICTION)
         self.gradients = survey.gradients
+        # The chains as the last warm-up left them.
+        self._settled: State = {}
         self.begin(0, self.chains.usual_acceptance())
 
     def usual_warmup(self) -> int:
@@ -64,7 +66,15 @@ class Sampler:
         return 300 if self.density.hierarchical or self.density.size > 40 else 200
 
     def begin(self, warmup: int, wanted_acceptance: float) -> None:
-        """Drop all draws, and warm up anew from where the chains are."""
+        """Drop all draws, and warm up anew from where the last warm-up ended.
+
+        So the new draws do not depend on how many were dropped, and a run that is extended later
+        makes the same ones as a run that was that long from the start.
+        """
+        if self._settled:
+            self.chains.restore(self._settled)
+        self._settled = {}
+        self._predictions = stream(self.chains.settings.seed, Purpose.PREDICTION)
         count, width = self.chains.settings.chains, self.density.model.width
         self.wanted_acceptance = wanted_acceptance
         self.warmup = Warmup(self.chains, warmup)
@@ -88,6 +98,8 @@ class Sampler:
         warming = self.warming
         room = self.warmup.room() if warming else goal - self.values.length
         count = min(most, room, max(1, _MOST_BATCH_NUMBERS // self.chains.positions.size))
+        if not warming and not self._settled:
+            self._settled = self.chains.state()
         wanted = self.wanted_acceptance if warming else 0.0
         positions, records = self.chains.advance(count, wanted, self._workers)
         positions = np.ascontiguousarray(positions)
@@ -145,7 +157,8 @@ class Sampler:
             "gradients": np.array(self.gradients),
             "visits": self.visits.copy(),
         }
-        return own | self.chains.state() | self.warmup.state()
+        settled = {_SETTLED + name: part for name, part in self._settled.items()}
+        return own | settled | self.chains.state() | self.warmup.state()
 
     def series(self) -> dict[str, Floats]:
         return {name: tape.rows for name, tape in self._tapes().items()}
@@ -154,6 +167,11 @@ class Sampler:
         self.begin(int(state["warmup"][0]), float(state["wanted_acceptance"]))
         self.chains.restore(state)
         self.warmup.restore(state)
+        self._settled = {
+            name.removeprefix(_SETTLED): part
+            for name, part in state.items()
+            if name.startswith(_SETTLED)
+        }
         self.density.centring[:] = state["centring"]
         set_stream_state(self._predictions, state["prediction_generator"])
         self.gradients, self.visits = int(state["gradients"]), np.array(state["visits"])

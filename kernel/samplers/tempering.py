@@ -12,7 +12,7 @@ import numpy as np
 from bayesdeck.kernel.arrays import Floats, Indices
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.jit import compiled, inner
-from bayesdeck.kernel.samplers.chains import Chains, Settings, State
+from bayesdeck.kernel.samplers.chains import Chains, Mixing, Settings, State
 from bayesdeck.kernel.samplers.metric import Metric
 from bayesdeck.kernel.samplers.modes import Survey
 from bayesdeck.kernel.samplers.nuts import Tree, begin, new_tree, transition
@@ -153,9 +153,8 @@ class TemperedChains(Chains):
         return 0.85
 
     @property
-    def round_trips(self) -> Indices:
-        """Of each chain, since the last window of warm-up ended."""
-        return self._ladders.counts[:, _ROUND_TRIPS].copy()
+    def mixing(self) -> Mixing:
+        return Mixing(self.betas, self.swap_rates, self._ladders.counts[:, _ROUND_TRIPS].copy())
 
     @property
     def swap_rates(self) -> Floats:

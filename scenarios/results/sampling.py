@@ -51,7 +51,7 @@ class Ladder:
 
 @dataclass(frozen=True)
 class Milestone:
-    """The worst diagnostics over all parameters when there were this many draws a chain."""
+    """The diagnostics of the parameters that end worst, when there were this many draws a chain."""
 
     draws: int
     rhat: float
