@@ -6,17 +6,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf, prod
+from math import inf
 from typing import TypeAlias
 
 import numpy as np
 
 from bayesdeck.kernel.arrays import Flags, Floats
-from bayesdeck.kernel.distributions.requirements import Requirement, whole
-from bayesdeck.kernel.distributions.stable import added
+from bayesdeck.kernel.distributions.requirements import Requirement, between, whole
+from bayesdeck.kernel.distributions.stable import LOG_2, added, ceiling, log_add, log_subtract
 from bayesdeck.kernel.graph.evaluate import Bindings, Evaluator
 from bayesdeck.kernel.graph.expression import Axis, Expr, common_axis, data, literal, spread
-from bayesdeck.kernel.graph.functions import floor, where
+from bayesdeck.kernel.graph.functions import floor, maximum, minimum, where
 
 Shape: TypeAlias = tuple[int, int]
 Bounds: TypeAlias = tuple[Expr | None, Expr | None]
@@ -48,6 +48,15 @@ class LocationScale:
     scale: Expr
     standard: Distribution
     exponentiated: bool = False
+
+
+def narrowed(bounds: Bounds, lower: Expr | None, upper: Expr | None) -> Bounds:
+    low, high = bounds
+    if lower is not None:
+        low = lower if low is None else maximum(low, lower)
+    if upper is not None:
+        high = upper if high is None else minimum(high, upper)
+    return low, high
 
 
 class Distribution(ABC):
@@ -94,8 +103,12 @@ class Distribution(ABC):
         """`draw`, for arguments that meet the requirements."""
 
     @abstractmethod
-    def mean(self) -> Expr | None:
-        """None where there is no closed form. NaN or infinite where the mean does not exist."""
+    def mean(self) -> Expr:
+        """NaN or infinite where the mean does not exist."""
+
+    @abstractmethod
+    def mean_between(self, lower: Expr | None, upper: Expr | None) -> Expr:
+        """The mean given that lower ≤ X ≤ upper."""
 
     def location_scale(self) -> LocationScale | None:
         return None
@@ -120,6 +133,31 @@ class Distribution(ABC):
         """log P(X > x), for any x."""
         return self._log_tail_anywhere(x, upper=True)
 
+    def log_at_least(self, x: Expr) -> Expr:
+        if self.discrete:
+            return self.log_sf(ceiling(x) - 1)
+        return self.log_sf(x) if self.continuous else log_add(self.log_sf(x), self.log_atom(x))
+
+    def log_below(self, x: Expr) -> Expr:
+        if self.discrete:
+            return self.log_cdf(ceiling(x) - 1)
+        cdf = self.log_cdf(x)
+        return cdf if self.continuous else log_subtract(cdf, self.log_atom(x))
+
+    def log_mass(self, lower: Expr | None, upper: Expr | None, above: bool = False) -> Expr:
+        """log P(lower ≤ X ≤ upper), or with lower < X if `above`, from the tail that has digits."""
+        if lower is None:
+            return literal(0) if upper is None else self.log_cdf(upper)
+        after = self.log_sf(lower) if above else self.log_at_least(lower)
+        if upper is None:
+            return after
+        before = self.log_cdf(lower) if above else self.log_below(lower)
+        from_left = before < -LOG_2
+        return log_subtract(
+            where(from_left, self.log_cdf(upper), after),
+            where(from_left, before, self.log_sf(upper)),
+        )
+
     def log_atom(self, x: Expr) -> Expr:
         """log P(X = x), for any x."""
         if not self.discrete:
@@ -128,10 +166,7 @@ class Distribution(ABC):
 
     def within(self, x: Expr) -> Expr:
         """1 where x lies between the bounds."""
-        lower, upper = self.bounds()
-        tests = [] if lower is None else [lower <= x if self.closed else lower < x]
-        tests += [] if upper is None else [x <= upper if self.closed else x < upper]
-        return prod(tests, start=literal(1))
+        return between(x, *self.bounds(), self.closed)
 
     def supports(self, x: Expr) -> Expr:
         """1 where x is a possible outcome."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.distributions.base import DistributionError, Shape
-from bayesdeck.kernel.distributions.family import Family
+from bayesdeck.kernel.distributions.family import Family, by_size_bias
 from bayesdeck.kernel.distributions.positive import from_zero
 from bayesdeck.kernel.distributions.real import LIMITING_SHAPE
 from bayesdeck.kernel.distributions.requirements import Domain
@@ -124,7 +124,11 @@ def _draw_neg_binomial(rng: np.random.Generator, shape: Shape, mean: Floats, phi
     return _draw_poisson(rng, shape, np.where(factor == 0, 0.0, mean * factor))
 
 
-BERNOULLI = Family(
+def _one_fewer(y: Expr, *_: Expr) -> Expr:
+    return y - 1
+
+
+BERNOULLI: Family = Family(
     "bernoulli",
     {"probability": Domain.PROBABILITY},
     terms=_bernoulli_terms,
@@ -132,11 +136,12 @@ BERNOULLI = Family(
     log_cdf=lambda y, p: log1m(p),
     log_sf=lambda y, p: log(p),
     mean=lambda p: p,
+    mean_between=by_size_bias(lambda p: BERNOULLI.of(1)),
     bounds=lambda p: (0, 1),
     discrete=True,
 )
 
-BINOMIAL = Family(
+BINOMIAL: Family = Family(
     "binomial",
     {"trials": Domain.COUNT, "probability": Domain.PROBABILITY},
     terms=_binomial_terms,
@@ -144,11 +149,12 @@ BINOMIAL = Family(
     log_cdf=lambda y, n, p: log_beta_lower(n - y, y + 1, exp(log1m(p))),
     log_sf=lambda y, n, p: log_beta_lower(y + 1, n - y, p),
     mean=lambda n, p: n * p,
+    mean_between=by_size_bias(lambda n, p: BINOMIAL.of(n - 1, p), _one_fewer),
     bounds=lambda n, p: (0, n),
     discrete=True,
 )
 
-BETA_BINOMIAL = Family(
+BETA_BINOMIAL: Family = Family(
     "beta_binomial",
     {"trials": Domain.COUNT, "a": Domain.POSITIVE, "b": Domain.POSITIVE},
     terms=_beta_binomial_terms,
@@ -156,11 +162,12 @@ BETA_BINOMIAL = Family(
     log_cdf=_beta_binomial_log_cdf,
     log_sf=lambda y, n, a, b: _beta_binomial_log_cdf(n - y - 1, n, b, a),
     mean=lambda n, a, b: n * a / (a + b),
+    mean_between=by_size_bias(lambda n, a, b: BETA_BINOMIAL.of(n - 1, a + 1, b), _one_fewer),
     bounds=lambda n, a, b: (0, n),
     discrete=True,
 )
 
-POISSON = Family(
+POISSON: Family = Family(
     "poisson",
     {"rate": Domain.NON_NEGATIVE},
     terms=lambda y, rate: [-lgamma(y + 1), times(y, log(rate)), -rate],
@@ -168,11 +175,12 @@ POISSON = Family(
     log_cdf=lambda y, rate: log_gamma_upper(y + 1, rate),
     log_sf=lambda y, rate: log_gamma_lower(y + 1, rate),
     mean=lambda rate: rate,
+    mean_between=by_size_bias(lambda rate: POISSON.of(rate), _one_fewer),
     bounds=from_zero,
     discrete=True,
 )
 
-NEG_BINOMIAL_2 = Family(
+NEG_BINOMIAL_2: Family = Family(
     "neg_binomial_2",
     {"mean": Domain.NON_NEGATIVE, "shape": Domain.POSITIVE},
     terms=_neg_binomial_terms,
@@ -180,6 +188,9 @@ NEG_BINOMIAL_2 = Family(
     log_cdf=_neg_binomial_log_cdf,
     log_sf=lambda y, mean, phi: log_beta_lower(y + 1, phi, mean / (phi + mean)),
     mean=lambda mean, phi: mean,
+    mean_between=by_size_bias(
+        lambda mean, phi: NEG_BINOMIAL_2.of(mean + mean / phi, phi + 1), _one_fewer
+    ),
     bounds=from_zero,
     discrete=True,
 )

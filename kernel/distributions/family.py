@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from math import nan
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from bayesdeck.kernel.distributions.base import (
 from bayesdeck.kernel.distributions.requirements import Domain, Requirement
 from bayesdeck.kernel.graph.evaluate import Bindings
 from bayesdeck.kernel.graph.expression import Expr, Operand, common_axis, literal
+from bayesdeck.kernel.graph.functions import Function, exp, maximum, times
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,8 @@ class Family:
     log_cdf: Callable[..., Expr] | None = None
     log_sf: Callable[..., Expr] | None = None
     mean: Callable[..., Expr] | None = None
+    # (member, lower, upper), where None is no bound.
+    mean_between: Callable[..., Expr] | None = None
     bounds: Callable[..., tuple[Operand | None, Operand | None]] = lambda *_: (None, None)
     closed: bool = True
     discrete: bool = False
@@ -50,6 +54,19 @@ class Family:
         if len(arguments) != len(self.domains):
             raise DistributionError(f"write {self.name}({', '.join(self.domains)})")
         return Member(self, tuple(map(literal, arguments)))
+
+
+def by_size_bias(
+    biased: Callable[..., Distribution], scale: Function = lambda x, *_: x
+) -> Function:
+    """`mean_between` for a family whose x · f(x) / mean is the density of `biased`, at scale(x)."""
+
+    def mean_between(member: Member, lower: Expr | None, upper: Expr | None, *a: Expr) -> Expr:
+        ends = [None if end is None else scale(maximum(end, 0), *a) for end in (lower, upper)]
+        share = biased(*a).log_mass(ends[0], ends[1]) - member.log_mass(lower, upper)
+        return times(member.mean(), exp(share))
+
+    return mean_between
 
 
 class Member(Distribution):
@@ -88,8 +105,12 @@ class Member(Distribution):
         values = self.family.draw(rng, shape, *self.argument_values(bindings))
         return np.asarray(values, dtype=np.float64)
 
-    def mean(self) -> Expr | None:
-        return self.family.mean(*self.arguments) if self.family.mean else None
+    def mean(self) -> Expr:
+        return self.family.mean(*self.arguments) if self.family.mean else literal(nan)
+
+    def mean_between(self, lower: Expr | None, upper: Expr | None) -> Expr:
+        mean = self.family.mean_between
+        return mean(self, lower, upper, *self.arguments) if mean else literal(nan)
 
     def location_scale(self) -> LocationScale | None:
         split = self.family.location_scale

@@ -5,8 +5,8 @@ from math import sqrt as root
 
 import numpy as np
 
-from bayesdeck.kernel.distributions.base import LocationScale
-from bayesdeck.kernel.distributions.family import Family
+from bayesdeck.kernel.distributions.base import Distribution, LocationScale
+from bayesdeck.kernel.distributions.family import Family, by_size_bias
 from bayesdeck.kernel.distributions.real import CAUCHY, NORMAL, STUDENT_T
 from bayesdeck.kernel.distributions.requirements import Domain
 from bayesdeck.kernel.distributions.stable import LOG_2, log_complement, log_rising_ratio
@@ -20,6 +20,7 @@ from bayesdeck.kernel.graph.functions import (
     log_beta_lower,
     log_gamma_lower,
     log_gamma_upper,
+    maximum,
     times,
     where,
 )
@@ -36,6 +37,11 @@ def _half(whole: Family, log_cdf: Function, mean: Function) -> Family:
     *shapes, _, scale = whole.parameters
     zero, draw, log_sf = literal(0), whole.draw, whole.log_sf
     assert draw and log_sf
+
+    def mean_between(_: Distribution, lower: Expr | None, upper: Expr | None, *a: Expr) -> Expr:
+        lower = zero if lower is None else maximum(lower, 0)
+        return whole.of(*a[:-1], 0, a[-1]).mean_between(lower, upper)
+
     return Family(
         f"half_{whole.name}",
         dict.fromkeys([*shapes, scale], POSITIVE),
@@ -44,6 +50,7 @@ def _half(whole: Family, log_cdf: Function, mean: Function) -> Family:
         log_cdf=lambda x, *a: log_cdf(x / a[-1], *a[:-1]),
         log_sf=lambda x, *a: LOG_2 + log_sf(x, *a[:-1], zero, a[-1]),
         mean=mean,
+        mean_between=mean_between,
         bounds=from_zero,
     )
 
@@ -71,7 +78,7 @@ HALF_STUDENT_T = _half(
     ),
 )
 
-LOGNORMAL = Family(
+LOGNORMAL: Family = Family(
     "lognormal",
     {"mu": Domain.REAL, "sigma": POSITIVE},
     terms=lambda x, mu, sigma: [*NORMAL.terms(log(x), mu, sigma), -log(x)],
@@ -79,6 +86,7 @@ LOGNORMAL = Family(
     log_cdf=lambda x, mu, sigma: NORMAL.of(mu, sigma).log_cdf(log(x)),
     log_sf=lambda x, mu, sigma: NORMAL.of(mu, sigma).log_sf(log(x)),
     mean=lambda mu, sigma: exp(mu + 0.5 * sigma * sigma),
+    mean_between=by_size_bias(lambda mu, sigma: LOGNORMAL.of(mu + sigma * sigma, sigma)),
     bounds=from_zero,
     closed=False,
     location_scale=lambda mu, sigma: LocationScale(mu, sigma, NORMAL.of(0, 1), exponentiated=True),
@@ -92,10 +100,11 @@ EXPONENTIAL = Family(
     log_cdf=lambda x, rate: log_complement(-(rate * x)),
     log_sf=lambda x, rate: -(rate * x),
     mean=lambda rate: 1 / rate,
+    mean_between=by_size_bias(lambda rate: GAMMA.of(2, rate)),
     bounds=from_zero,
 )
 
-GAMMA = Family(
+GAMMA: Family = Family(
     "gamma",
     {"shape": POSITIVE, "rate": POSITIVE},
     terms=lambda x, a, rate: [a * log(rate), -lgamma(a), times(a - 1, log(x)), -(rate * x)],
@@ -103,11 +112,12 @@ GAMMA = Family(
     log_cdf=lambda x, a, rate: log_gamma_lower(a, rate * x),
     log_sf=lambda x, a, rate: log_gamma_upper(a, rate * x),
     mean=lambda a, rate: a / rate,
+    mean_between=by_size_bias(lambda a, rate: GAMMA.of(a + 1, rate)),
     bounds=from_zero,
     closed=False,
 )
 
-INV_GAMMA = Family(
+INV_GAMMA: Family = Family(
     "inv_gamma",
     {"shape": POSITIVE, "scale": POSITIVE},
     terms=lambda x, a, scale: [a * log(scale), -lgamma(a), -((a + 1) * log(x)), -(scale / x)],
@@ -115,6 +125,7 @@ INV_GAMMA = Family(
     log_cdf=lambda x, a, scale: log_gamma_upper(a, scale / x),
     log_sf=lambda x, a, scale: log_gamma_lower(a, scale / x),
     mean=lambda a, scale: where(a > 1, scale / (a - 1), inf),
+    mean_between=by_size_bias(lambda a, scale: INV_GAMMA.of(a - 1, scale)),
     bounds=from_zero,
     closed=False,
 )
@@ -132,6 +143,9 @@ WEIBULL = Family(
     log_cdf=lambda x, k, scale: _log_cdf_from_log_hazard(_weibull_exponent(x, k, scale)),
     log_sf=lambda x, k, scale: -exp(_weibull_exponent(x, k, scale)),
     mean=lambda k, scale: scale * exp(lgamma(1 + 1 / k)),
+    mean_between=by_size_bias(
+        lambda k, scale: GAMMA.of(1 + 1 / k, 1), lambda x, k, scale: (x / scale) ** k
+    ),
     bounds=from_zero,
     closed=False,
 )

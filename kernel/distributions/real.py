@@ -1,25 +1,27 @@
 """Families on the whole real line."""
 
 from collections.abc import Callable, Mapping, Sequence
+from math import inf, nan, pi
 from math import log as ln
-from math import nan, pi
 from typing import Any
 
 import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.distributions.base import LocationScale, Shape
-from bayesdeck.kernel.distributions.family import Family
+from bayesdeck.kernel.distributions.family import Family, Member
 from bayesdeck.kernel.distributions.requirements import Domain
 from bayesdeck.kernel.distributions.stable import (
     LOG_2,
     LOG_ROOT_2_PI,
+    added,
     log_complement,
     log_rising_ratio,
 )
-from bayesdeck.kernel.graph.expression import Expr, Operand
+from bayesdeck.kernel.graph.expression import Expr, Operand, literal
 from bayesdeck.kernel.graph.functions import (
     atan,
+    equal,
     exp,
     lgamma,
     log,
@@ -44,12 +46,27 @@ def _symmetric(
     terms: Callable[..., Sequence[Operand]],
     log_cdf: Callable[..., Expr],
     draw: Callable[..., Any],
-    mean: Callable[..., Expr] | None = lambda location, scale: location,
+    moment: Callable[..., Expr],
+    mean: Callable[..., Expr] = lambda location, scale: location,
 ) -> Family:
-    """From the standard form's functions. Any shape comes first, then location and scale."""
+    """From the standard form's functions. Any shape comes first, then location and scale.
+
+    `moment(z)` is E[Z; Z > z] / f(z), up to a constant in the numerator.
+    """
 
     def standardised(x: Expr, arguments: Sequence[Expr]) -> Expr:
         return (x - arguments[-2]) / arguments[-1]
+
+    def mean_between(member: Member, lower: Expr | None, upper: Expr | None, *a: Expr) -> Expr:
+        mass = member.log_mass(lower, upper)
+
+        def beyond(end: Expr | None) -> Expr:
+            if end is None:
+                return where(equal(member.mean(), a[-2]), 0.0, inf)
+            z = standardised(end, a)
+            return moment(z, *a[:-2]) * exp(added(terms(z, *a[:-2])) - mass)
+
+        return a[-2] + a[-1] * (beyond(lower) - beyond(upper))
 
     family: Family = Family(
         name,
@@ -59,6 +76,7 @@ def _symmetric(
         log_cdf=lambda x, *a: log_cdf(standardised(x, a), *a[:-2]),
         log_sf=lambda x, *a: log_cdf(-standardised(x, a), *a[:-2]),
         mean=mean,
+        mean_between=mean_between,
         location_scale=lambda *a: LocationScale(a[-2], a[-1], family.of(*a[:-2], 0, 1)),
     )
     return family
@@ -79,7 +97,16 @@ def _student_log_cdf(z: Expr, nu: Expr) -> Expr:
     return where(square < 1e-12, log(0.5 + peak * z), where(z < 0, beyond, log_complement(beyond)))
 
 
-def draw_log_gamma(rng: np.random.Generator, shape: Shape, a: Floats) -> Floats:
+def _cauchy_moment(z: Expr) -> Expr:
+    return -0.5 * (1 + z * z) * log1p(z * z)
+
+
+def _logistic_moment(z: Expr) -> Expr:
+    odds = exp(-minimum(abs(z), 700))
+    return (1 + odds) * (abs(z) + (1 + odds) * log1p(odds) / odds)
+
+
+def _draw_log_gamma(rng: np.random.Generator, shape: Shape, a: Floats) -> Floats:
     """Logs of gamma(a, 1) draws, which themselves underflow when a is small."""
     return np.log(rng.standard_gamma(a + 1, shape)) - rng.standard_exponential(shape) / a
 
@@ -92,6 +119,7 @@ NORMAL = _symmetric(
     terms=lambda z: [-0.5 * (z * z), -LOG_ROOT_2_PI],
     log_cdf=log_ndtr,
     draw=lambda rng, shape: rng.standard_normal(shape),
+    moment=lambda z: literal(1),
 )
 
 STUDENT_T = _symmetric(
@@ -104,6 +132,7 @@ STUDENT_T = _symmetric(
     ],
     log_cdf=_student_log_cdf,
     draw=lambda rng, shape, nu: rng.standard_t(np.minimum(nu, 1e300), shape),
+    moment=lambda z, nu: where(equal(nu, 1), _cauchy_moment(z), (nu + z * z) / (nu - 1)),
     mean=lambda nu, location, scale: where(nu > 1, location, nan),
 )
 
@@ -117,6 +146,7 @@ CAUCHY = _symmetric(
         where(z > 1, log1p(atan(-1 / z) / pi), log(0.5 + atan(z) / pi)),
     ),
     draw=lambda rng, shape: rng.standard_cauchy(shape),
+    moment=_cauchy_moment,
     mean=lambda location, scale: location * nan,
 )
 
@@ -126,6 +156,7 @@ DOUBLE_EXPONENTIAL = _symmetric(
     terms=lambda z: [-abs(z), -LOG_2],
     log_cdf=lambda z: where(z < 0, z - LOG_2, log1p(-0.5 * exp(-z))),
     draw=lambda rng, shape: rng.laplace(size=shape),
+    moment=lambda z: abs(z) + 1,
 )
 
 LOGISTIC = _symmetric(
@@ -134,6 +165,7 @@ LOGISTIC = _symmetric(
     terms=lambda z: [z - 2 * softplus(z)],
     log_cdf=lambda z: -softplus(-z),
     draw=lambda rng, shape: rng.logistic(size=shape),
+    moment=_logistic_moment,
 )
 
 FLAT = Family("flat", {}, terms=lambda x: [])
@@ -143,7 +175,7 @@ LOG_GAMMA = Family(
     "log_gamma",
     {"concentration": Domain.POSITIVE},
     terms=lambda x, a: [a * x, -exp(x), -lgamma(a)],
-    draw=draw_log_gamma,
+    draw=_draw_log_gamma,
     log_cdf=lambda x, a: log_gamma_lower(a, exp(x)),
     log_sf=lambda x, a: log_gamma_upper(a, exp(x)),
 )

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from math import prod
 
-from bayesdeck.kernel.graph.expression import Expr
+from bayesdeck.kernel.graph.expression import Expr, literal
 from bayesdeck.kernel.graph.functions import equal, floor
 
 
@@ -40,6 +41,12 @@ class Domain(StrEnum):
 
 def whole(x: Expr) -> Expr:
     return equal(x, floor(x))
+
+
+def between(x: Expr, lower: Expr | None, upper: Expr | None, closed: bool = True) -> Expr:
+    tests = [] if lower is None else [lower <= x if closed else lower < x]
+    tests += [] if upper is None else [x <= upper if closed else x < upper]
+    return prod(tests, start=literal(1))
 
 
 def shares(what: str, values: tuple[Expr, ...]) -> list[Requirement]:

@@ -6,7 +6,17 @@ from math import inf, pi
 from math import log as ln
 
 from bayesdeck.kernel.graph.expression import Expr, Operand, literal
-from bayesdeck.kernel.graph.functions import equal, exp, expm1, lgamma, log, log1p, softplus, where
+from bayesdeck.kernel.graph.functions import (
+    equal,
+    exp,
+    expm1,
+    floor,
+    lgamma,
+    log,
+    log1p,
+    softplus,
+    where,
+)
 
 LOG_2 = ln(2)
 LOG_ROOT_2_PI = 0.5 * ln(2 * pi)
@@ -19,6 +29,10 @@ def added(terms: Iterable[Operand]) -> Expr:
     """A flat sum. Data come first and scalars next, so that they are added once, not by row."""
     ordered = sorted(map(literal, terms), key=lambda t: (not t.is_constant, t.axis is not None))
     return sum(ordered, start=literal(0))
+
+
+def ceiling(x: Expr) -> Expr:
+    return -floor(-x)
 
 
 def log_add(a: Expr, b: Expr) -> Expr:

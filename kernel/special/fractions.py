@@ -22,7 +22,7 @@ def gamma_lower(a: Numbers, x: Numbers) -> Numbers:
     """log γ(a, x), by DLMF 8.9.1."""
     rest = 0 * x
     for m in range(_DEPTH, 0, -1):
-        rest = -(a + m - 1) * x / (a + 2 * m - 1 + m * x / (a + 2 * m + rest))
+        rest = -x * ((a + m - 1) / (a + 2 * m - 1 + m * (x / (a + 2 * m + rest))))
     result: Numbers = a * np.log(x) - x - np.log(a + rest)
     return result
 
@@ -31,7 +31,7 @@ def gamma_upper(a: Numbers, x: Numbers) -> Numbers:
     """log Γ(a, x), by Legendre's fraction."""
     rest = 0 * x
     for m in range(_DEPTH, 0, -1):
-        rest = m * (a - m) / (x - a + 2 * m + 1 + rest)
+        rest = m * ((a - m) / (x - a + 2 * m + 1 + rest))
     result: Numbers = a * np.log(x) - x - np.log(x - a + 1 + rest)
     return result
 
@@ -40,8 +40,9 @@ def beta_lower(a: Numbers, b: Numbers, x: Numbers) -> Numbers:
     """log B(x; a, b), by DLMF 8.17.22."""
     rest = 0 * x
     for m in range(_DEPTH, 0, -1):
-        even = m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m))
-        odd = -(a + m - 1) * (a + b + m - 1) * x / ((a + 2 * m - 2) * (a + 2 * m - 1))
+        # As products of ratios, which cannot overflow.
+        even = x * (m / (a + 2 * m - 1)) * ((b - m) / (a + 2 * m))
+        odd = -x * ((a + m - 1) / (a + 2 * m - 2)) * ((a + b + m - 1) / (a + 2 * m - 1))
         rest = odd / (1 + even / (1 + rest))
     result: Numbers = a * np.log(x) + b * np.log1p(-x) - np.log(a * (1 + rest))
     return result

@@ -14,7 +14,7 @@ from bayesdeck.kernel.distributions.base import (
     Shape,
 )
 from bayesdeck.kernel.distributions.requirements import Requirement
-from bayesdeck.kernel.distributions.wrappers.wrapper import Wrapper, log_at_least, only_where
+from bayesdeck.kernel.distributions.wrappers.wrapper import Wrapper, only_where
 from bayesdeck.kernel.graph.evaluate import Bindings
 from bayesdeck.kernel.graph.expression import Expr, literal
 from bayesdeck.kernel.graph.functions import equal, where
@@ -72,7 +72,7 @@ class Censored(Wrapper):
     def log_terms(self, x: Expr) -> list[Expr]:
         terms = only_where(equal(sum(self.own, start=literal(0)), 0), self.part.log_terms(x))
         if self.right is not None:
-            terms.append(where(self.right, log_at_least(self.part, x), 0.0))
+            terms.append(where(self.right, self.part.log_at_least(x), 0.0))
         if self.left is not None:
             terms.append(where(self.left, self.part.log_cdf(x), 0.0))
         return terms
@@ -87,8 +87,11 @@ class Censored(Wrapper):
     def draw_valid(self, rng: np.random.Generator, bindings: Bindings, shape: Shape) -> Floats:
         return self.part.draw_valid(rng, bindings, shape)
 
-    def mean(self) -> Expr | None:
+    def mean(self) -> Expr:
         return self.part.mean()
+
+    def mean_between(self, lower: Expr | None, upper: Expr | None) -> Expr:
+        return self.part.mean_between(lower, upper)
 
     def replicator(self, outcome: Expr) -> Replicator:
         censor = self.censoring(outcome)

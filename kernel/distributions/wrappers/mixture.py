@@ -11,7 +11,7 @@ from bayesdeck.kernel.distributions.base import Bounds, Distribution, Distributi
 from bayesdeck.kernel.distributions.choice import draw_choice
 from bayesdeck.kernel.distributions.requirements import Requirement, shares
 from bayesdeck.kernel.distributions.stable import added, log_sum
-from bayesdeck.kernel.distributions.wrappers.wrapper import Wrapper, log_density_anywhere
+from bayesdeck.kernel.distributions.wrappers.wrapper import Wrapper, log_density_anywhere, moment
 from bayesdeck.kernel.graph.evaluate import Bindings
 from bayesdeck.kernel.graph.expression import Expr
 from bayesdeck.kernel.graph.functions import Function, log, maximum, minimum, times, where
@@ -63,9 +63,12 @@ class Mixture(Wrapper):
             np.copyto(values, part.draw_valid(rng, bindings, shape), where=chosen == number)
         return values
 
-    def mean(self) -> Expr | None:
-        means = [mean for part in self.parts if (mean := part.mean()) is not None]
-        return added(map(times, self.own, means)) if len(means) == len(self.parts) else None
+    def mean(self) -> Expr:
+        return added(map(times, self.own, (part.mean() for part in self.parts)))
+
+    def mean_between(self, lower: Expr | None, upper: Expr | None) -> Expr:
+        mass, weighted = self.log_mass(lower, upper), zip(self.own, self.parts, strict=True)
+        return added(moment(log(weight) - mass, part, lower, upper) for weight, part in weighted)
 
     def _weighted(self, logs: Sequence[Expr]) -> Expr:
         return log_sum(log(weight) + term for weight, term in zip(self.own, logs, strict=True))

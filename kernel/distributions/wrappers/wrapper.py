@@ -7,9 +7,9 @@ from math import inf
 
 from bayesdeck.kernel.distributions.base import Distribution, DistributionError
 from bayesdeck.kernel.distributions.requirements import Requirement
-from bayesdeck.kernel.distributions.stable import added, log_add, log_subtract
+from bayesdeck.kernel.distributions.stable import added
 from bayesdeck.kernel.graph.expression import Expr, common_axis
-from bayesdeck.kernel.graph.functions import floor, where
+from bayesdeck.kernel.graph.functions import exp, times, where
 
 
 class Wrapper(Distribution):
@@ -41,10 +41,6 @@ class Wrapper(Distribution):
         return [rule for part in self.parts for rule in part.requirements()]
 
 
-def ceiling(x: Expr) -> Expr:
-    return -floor(-x)
-
-
 def only_where(condition: Expr, terms: Sequence[Expr]) -> list[Expr]:
     """Each term alone, so that the sum stays flat."""
     return [where(condition, term, 0.0) for term in terms]
@@ -56,15 +52,6 @@ def log_density_anywhere(part: Distribution, x: Expr) -> Expr:
     return where(part.within(x), added(part.log_terms(x)), -inf)
 
 
-def log_at_least(part: Distribution, x: Expr) -> Expr:
-    """log P(X ≥ x)."""
-    if part.discrete:
-        return part.log_sf(ceiling(x) - 1)
-    return part.log_sf(x) if part.continuous else log_add(part.log_sf(x), part.log_atom(x))
-
-
-def log_below(part: Distribution, x: Expr) -> Expr:
-    """log P(X < x)."""
-    if part.discrete:
-        return part.log_cdf(ceiling(x) - 1)
-    return part.log_cdf(x) if part.continuous else log_subtract(part.log_cdf(x), part.log_atom(x))
+def moment(log_weight: Expr, part: Distribution, lower: Expr | None, upper: Expr | None) -> Expr:
+    """What a weighted part adds to the mean between two bounds."""
+    return times(exp(log_weight + part.log_mass(lower, upper)), part.mean_between(lower, upper))

@@ -11,6 +11,7 @@ from bayesdeck.kernel.distributions.stable import added, log_add, log_complement
 from bayesdeck.kernel.distributions.wrappers.truncated import Truncated
 from bayesdeck.kernel.distributions.wrappers.wrapper import (
     Wrapper,
+    moment,
     only_where,
 )
 from bayesdeck.kernel.graph.evaluate import Bindings, evaluate
@@ -74,9 +75,12 @@ class _WithZeros(Wrapper):
         is_zero = rng.random(shape) < evaluate(self.p_zero, bindings)
         return np.where(is_zero, 0.0, self._draw_part(rng, bindings, shape))
 
-    def mean(self) -> Expr | None:
-        mean = self.part.mean()
-        return None if mean is None else exp(added(self._log_weight())) * mean
+    def mean(self) -> Expr:
+        return exp(added(self._log_weight())) * self.part.mean()
+
+    def mean_between(self, lower: Expr | None, upper: Expr | None) -> Expr:
+        log_weight = added(self._log_weight()) - self.log_mass(lower, upper)
+        return moment(log_weight, self.part, lower, upper)
 
 
 class ZeroInflated(_WithZeros):
