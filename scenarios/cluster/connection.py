@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -19,7 +21,8 @@ if TYPE_CHECKING:
 
 Found = TypeVar("Found")
 _CONNECT_SECONDS = 10
-_POLL_SECONDS = 0.05
+_COUNT_SECONDS = 1
+POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Cluster:
             parcel = Parcel(scenario, {path: path.read_bytes() for path in paths})
         except OSError as error:
             raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
-        self._address = address
+        self._address, self._workers, self._counted = address, 0, -inf
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
@@ -89,7 +92,17 @@ class Cluster:
             with self._failures_told(), suppress(TimeoutError):
                 if future.done():
                     return future.result()
-                future.exception(timeout=_POLL_SECONDS)
+                future.exception(timeout=POLL_SECONDS)
+
+    def note(self) -> str:
+        """Where the work is, or why nothing happens."""
+        now = time.monotonic()
+        if now > self._counted + _COUNT_SECONDS:
+            with self._failures_told():
+                self._counted, self._workers = now, len(self._client.nthreads())
+        count = self._workers
+        workers = f"{count} worker{'s' * (count > 1)}" if count else "waiting for a worker"
+        return f"{self._address}, {workers}"
 
     def close(self) -> None:
         """Drops whatever has not started."""

@@ -20,6 +20,7 @@ from bayesdeck.scenarios.results.findings import Finding
 
 MOST_REPLICATES = 1000
 _FEWEST_REPLICATES = 100
+_FIRST_DRAWS = 1000
 # Replicated values in all. Checks that a user asked for by name may cost ten times as much.
 _DEFAULT_VALUES = 4_000_000
 _BLOCK_VALUES = 1 << 16
@@ -52,13 +53,18 @@ class Checker:
             Sketch(analysis, tally, self._wanted, seed, prior) for tally in self._tallies
         ]
         self._operations = self._block * rows * _OPERATIONS_A_VALUE
+        self._planned: Indices = np.empty(0, dtype=np.int64)
         self._done = 0
         self._results: tuple[OutcomeChecks, ...] | None = ()
 
     def update(self, draws: Draws, breathe: Callable[[], None] = lambda: None) -> None:
-        if not self._tallies:
+        if not self._tallies or not draws.count:
             return
-        places = self._places(draws.values.shape[1])
+        places = self._places(draws)
+        if not np.array_equal(places, self._planned):
+            self._planned, self._done, self._results = places, 0, ()
+            for part in (*self._tallies, *self._sketches):
+                part.clear()
         spans = [slice(at, at + self._block) for at in range(self._done, len(places), self._block)]
         ready = list(takewhile(lambda span: places[span].max() < draws.count, spans))
         step = _BLOCKS_A_WORKER * self._workers.count
@@ -101,10 +107,18 @@ class Checker:
             for finding in check_findings(tally, result.checks, self._prior)
         )
 
-    def _places(self, chains: int) -> Indices:
-        """Pooled draws that take the chains in turn, evenly through the first thousand of each."""
-        planned = self._settings.draws or MOST_REPLICATES
-        length = min(planned, MOST_REPLICATES)
+    def _places(self, draws: Draws) -> Indices:
+        """Pooled draws that take the chains in turn, evenly through at least half of each.
+
+        They move whenever the run doubles, as a slow chain's first draws cover little of it.
+        """
+        length, chains, _ = draws.values.shape
+        if length >= _FIRST_DRAWS:
+            length = _FIRST_DRAWS << (length // _FIRST_DRAWS).bit_length() - 1
+        elif not self._prior:
+            settings = self._settings
+            total = (settings.draws or _FIRST_DRAWS) * settings.chains
+            length = min(total // chains, _FIRST_DRAWS)
         each = np.arange(min(self._wanted, length * chains))
         return each * length // len(each) * chains + each % chains
 

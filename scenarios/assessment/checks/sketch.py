@@ -53,6 +53,11 @@ class Sketch:
             unknown: np.zeros(unknown.size) for unknown in symbols_in(*self._likelihood.arguments)
         }
 
+    def clear(self) -> None:
+        self._seen, self._blocks = 0, []
+        for total in self._sums.values():
+            total.fill(0)
+
     def sample(self, span: slice, replicates: Replicates) -> Sampled | None:
         """`span` numbers the replicates. Several threads may call this at once."""
         keeps = self._keeps[span]
