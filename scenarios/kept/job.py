@@ -47,7 +47,14 @@ def kept_by(
     scheduler: str | None = None,
 ) -> Kept:
     source: Kept
-    if scenario.runs[0].calibration is None:
+    if scenario.runs[0].calibration is None and scheduler:
+        from bayesdeck.scenarios.cluster.job import ClusterJob
+
+        class KeptClusterJob(KeptJob, ClusterJob):
+            pass
+
+        source = KeptClusterJob(scenario, scheduler, workers=workers, keeper=keeper)
+    elif scenario.runs[0].calibration is None:
         source = KeptJob(scenario, workers=workers, paced=paced, keeper=keeper)
     else:
         from bayesdeck.scenarios.assessment.calibration import CalibrationJob
