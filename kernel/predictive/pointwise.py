@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,12 @@ from bayesdeck.kernel.graph.evaluate import blocks
 from bayesdeck.kernel.graph.expression import Axis, restrict, symbol
 from bayesdeck.kernel.graph.model import Model, Observation
 from bayesdeck.kernel.predictive.by_rows import RowEvaluator
+from bayesdeck.kernel.samplers.workers import Workers
 
 # Enough to place a row within a few hundredths, which is finer than any plot of them.
 _PIT_DRAWS = 1000
+_BLOCKS_A_BREATH = 32
+_OPERATIONS_A_BLOCK = 3_000_000
 
 
 class Pointwise(NamedTuple):
@@ -35,16 +39,25 @@ def leave_each_out(
     efficiency: float,
     rng: np.random.Generator,
     breathe: Callable[[], None],
+    workers: int | None = None,
 ) -> Pointwise:
     """By importance sampling. `efficiency` is the draws' ESS over their number."""
     tail = min(tail_length(draws.count, efficiency), draws.count // 2)
-    scorer = _Scorer(observation, draws, rng)
+    scorer, pool = _Scorer(observation, draws), Workers(workers)
     found = np.empty((len(Pointwise._fields), observation.outcome.size))
-    for rows in blocks(observation.outcome.size, draws.count // 2):
-        breathe()
+    spans = list(blocks(observation.outcome.size, draws.count // 4))
+
+    def score(spans: list[slice], generators: list[np.random.Generator], piece: int) -> None:
+        rows = spans[piece]
         log_likelihood, arguments = scorer.at(rows)
         elpd, lppd, k, weights = leave_out(log_likelihood, tail)
-        found[:, rows] = elpd, lppd, k, scorer.pit(rows, arguments, weights)
+        found[:, rows] = elpd, lppd, k, scorer.pit(rows, arguments, weights, generators[piece])
+
+    for start in range(0, len(spans), _BLOCKS_A_BREATH):
+        breathe()
+        some = spans[start : start + _BLOCKS_A_BREATH]
+        work = partial(score, some, rng.spawn(len(some)))
+        pool.each(work, len(some), len(some) * _OPERATIONS_A_BLOCK)
     return Pointwise(*found)
 
 
@@ -52,10 +65,10 @@ def score_unseen(
     observation: Observation, row: int, draws: Draws, rng: np.random.Generator
 ) -> tuple[float, float]:
     """The log predictive density and the PIT of a row that `draws` never saw."""
-    scorer, only = _Scorer(at_rows(observation, np.array([row])), draws, rng), slice(0, 1)
+    scorer, only = _Scorer(at_rows(observation, np.array([row])), draws), slice(0, 1)
     log_likelihood, arguments = scorer.at(only)
     elpd = np.logaddexp.reduce(log_likelihood[0]) - np.log(draws.count)
-    return float(elpd), float(scorer.pit(only, arguments, np.ones((1, draws.count)))[0])
+    return float(elpd), float(scorer.pit(only, arguments, np.ones((1, draws.count)), rng)[0])
 
 
 def without_row(model: Model, observation: Observation, row: int) -> Model:
@@ -83,9 +96,9 @@ def at_rows(observation: Observation, rows: Indices) -> Observation:
 
 
 class _Scorer:
-    def __init__(self, observation: Observation, draws: Draws, rng: np.random.Generator) -> None:
+    def __init__(self, observation: Observation, draws: Draws) -> None:
         outcome, likelihood = observation.outcome, observation.likelihood
-        self._rng, self._count = rng, draws.count
+        self._count = draws.count
         self._outcome = outcome.value.reshape(-1, 1)
         # A censored row is tied with every value beyond its own.
         self._right, self._left = np.zeros((2, *self._outcome.shape), dtype=np.bool_)
@@ -104,11 +117,13 @@ class _Scorer:
         log_likelihood, *arguments = self._evaluator(rows)
         return np.broadcast_to(log_likelihood, (rows.stop - rows.start, self._count)), arguments
 
-    def pit(self, rows: slice, arguments: list[Floats], weights: Floats) -> Floats:
+    def pit(
+        self, rows: slice, arguments: list[Floats], weights: Floats, rng: np.random.Generator
+    ) -> Floats:
         weights = weights[:, self._thinning]
         thinned = [argument[:, self._thinning] for argument in arguments]
         bindings = dict(zip(self._symbols, thinned, strict=True))
-        values = self._likelihood.draw(self._rng, bindings, (len(weights), weights.shape[1]))
+        values = self._likelihood.draw(rng, bindings, (len(weights), weights.shape[1]))
         outcome = self._outcome[rows]
         with np.errstate(all="ignore"):
             below, not_above = (
@@ -118,5 +133,5 @@ class _Scorer:
                     (values <= outcome) | self._right[rows],
                 )
             )
-        pit: Floats = below + self._rng.random(len(weights)) * (not_above - below)
+        pit: Floats = below + rng.random(len(weights)) * (not_above - below)
         return pit

@@ -25,7 +25,9 @@ from bayesdeck.scenarios.run.fit import Fit
 Assessed = tuple[Loo, tuple[Finding, ...]]
 
 
-def loo(fit: Fit, breathe: Callable[[], None] = lambda: None) -> Assessed:
+def loo(
+    fit: Fit, breathe: Callable[[], None] = lambda: None, workers: int | None = None
+) -> Assessed:
     analysis, draws = fit.analysis, fit.draws
     observations = _in_order(analysis)
     if not observations or analysis.scenario.prior:
@@ -34,7 +36,7 @@ def loo(fit: Fit, breathe: Callable[[], None] = lambda: None) -> Assessed:
         raise InputError(f"LOO needs at least {FEWEST_DRAWS} draws.", "Raise sampler.draws.")
     rng, efficiency = generator(analysis.scenario.sampler.seed, Stream.PIT), _efficiency(draws)
     elpd, lppd, k, pit = np.hstack(
-        [leave_each_out(seen, draws, efficiency, rng, breathe) for seen in observations]
+        [leave_each_out(seen, draws, efficiency, rng, breathe, workers) for seen in observations]
     )
     threshold = k_threshold(draws.count)
     result = Loo(
@@ -61,7 +63,7 @@ def refit_high_k(fit: Fit, found: Loo, breathe: Callable[[], None] = lambda: Non
         rng = generator(seed, Stream.PIT, place + 1)
         try:
             model = without_row(analysis.model, observation, row)
-            refit = fitting.fit(analysis, model, int(rng.integers(2**31)))
+            refit = fitting.fit(analysis, model, int(rng.integers(2**31)), breathe)
         except InputError:
             continue
         if refit.trusted:
