@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,8 @@ _AS_WRITTEN = "Give the file as CmdStan's `sample` method writes it."
 class ChainFile:
     def __init__(self, path: Path) -> None:
         self.path = path
+        # How often the file has been written over.
+        self.generation = 0
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -67,7 +70,7 @@ class ChainFile:
             raise InputError(cause, _AS_WRITTEN, Place(str(self.path)))
         return int(text)
 
-    def read(self) -> bool:
+    def read(self, breathe: Callable[[], None] = lambda: None) -> bool:
         """Takes in what was appended, and says whether anything changed."""
         if self.path.exists() and not self.path.is_file():
             raise InputError("This is not a file.", _AS_WRITTEN, Place(str(self.path)))
@@ -77,10 +80,12 @@ class ChainFile:
                 # Running the model again writes over the same file.
                 changed = file.read(len(self._tail)) != self._tail
                 if changed:
+                    self.generation += 1
                     self._start_afresh()
                     file.seek(0)
                 end = os.fstat(file.fileno()).st_size
                 while self._offset < end and (chunk := file.read(_BYTES_A_READ)):
+                    breathe()
                     self._take(chunk)
                     changed = True
         except FileNotFoundError:

@@ -29,7 +29,7 @@ _DRAWS = ("chain", "draw")
 
 
 def write_netcdf(
-    result: Result, scenario: Scenario | None, fits: Sequence[Fit], path: Path
+    result: Result, scenario: Scenario | None, fits: Sequence[Fit | None], path: Path
 ) -> list[str]:
     """Returns a sentence for each thing left out."""
     omissions = []

@@ -86,6 +86,7 @@ _OPTIONS = {
     "--stop": _one("RUN", str, "stop a run that is going on; it can be resumed"),
     "--delete": _one("RUN", str, "delete a kept run"),
     "--headless": _switch("play it with no terminal"),
+    "--once": _switch("report on the files as they are now, without waiting for their end"),
     "--held-lock": _one("N", int, argparse.SUPPRESS),
 }
 _REPORT = "--json --all --export"
@@ -114,7 +115,7 @@ _USES = {
         f"run --draws {_REPORT} {_WORK} {_AFTER} --held-lock",
     ),
     "replay": ("play a recorded or written script", "script --headless --json --workers"),
-    "watch": ("follow CmdStan's output files live", f"files {_REPORT}"),
+    "watch": ("follow CmdStan's output files live", f"files --once {_REPORT}"),
 }
 
 

@@ -30,7 +30,7 @@ def conclude(
     options: Namespace,
     result: Result,
     scenario: Scenario | None = None,
-    fits: Sequence[Fit] = (),
+    fits: Sequence[Fit | None] = (),
     folder: Path | None = None,
 ) -> int:
     if result.error:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from bayesdeck.scenarios.errors import InputError, nearest
-from bayesdeck.tui.cli.console import DONE, NOT_TRUSTED, has_terminal, output
+from bayesdeck.tui.cli.console import DONE, NOT_TRUSTED, has_terminal, output, tell
 from bayesdeck.tui.cli.options import COMMANDS
 from bayesdeck.tui.cli.progress import Supervisor
 from bayesdeck.tui.cli.reporting import check_exports, conclude
@@ -45,12 +46,19 @@ def attach(options: Namespace) -> int:
 def watch(options: Namespace) -> int:
     from bayesdeck.scenarios.cmdstan.watch import Watch
 
-    source = Watch(options.files)
     if _wants_app(options):
         from bayesdeck.tui.app.main import run_app
 
-        return run_app(sources=[source])
+        return run_app(sources=[Watch(options.files)])
     check_exports(options, None)
+    source = Watch(options.files, once=options.once, live=sys.stderr.isatty())
+
+    def say_it_waits() -> None:
+        if not (source.result.finished or sys.stderr.isatty()):
+            tell("Waiting for every chain to end. --once reports on them as they are.")
+        source.on_change = lambda: None
+
+    source.on_change = say_it_waits
     return conclude(options, _to_the_end(source))
 
 
@@ -85,7 +93,7 @@ def replay(options: Namespace) -> int:
 
 
 def _wants_app(options: Namespace) -> bool:
-    return has_terminal() and not (options.json or options.all or options.export)
+    return has_terminal() and not (options.json or options.all or options.export or options.once)
 
 
 def _to_the_end(source: Source) -> Result:

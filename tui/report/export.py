@@ -44,7 +44,7 @@ def check_export(
 def export(
     result: Result,
     scenario: Scenario | None,
-    fits: Sequence[Fit],
+    fits: Sequence[Fit | None],
     path: Path,
     revisions: Sequence[Revision] = (),
     inputs: Sequence[Path] = (),

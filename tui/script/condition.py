@@ -53,7 +53,7 @@ def parse_condition(text: str) -> Condition:
 
 
 def subject(call: Node) -> str | None:
-    """The name in a figure's brackets: `a[AITKIN]` for `a[AITKIN]`, `a["AITKIN"]` or that as text."""
+    """The name in a figure's brackets, as results spell it: `a[AITKIN]` for `a["AITKIN"]`."""
     if not (isinstance(call, Call) and len(call.arguments) == 1 and not call.keywords):
         return None
     match call.arguments[0]:
