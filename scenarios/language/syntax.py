@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from bayesdeck.scenarios.errors import InputError, Passage, nearest
@@ -23,7 +23,7 @@ class Span(NamedTuple):
 
     @property
     def file_line(self) -> int:
-        return (self.passage.start.line or 1) + self.line - 1
+        return self.passage.place(self.line).line or self.line
 
     @property
     def text(self) -> str:
@@ -107,7 +107,7 @@ class Call(Node):
             if keyword not in keywords:
                 raise value.at.error(
                     f"{self.function} takes no {keyword}=.",
-                    f"{suggestion(keyword, keywords)}Write {usage}.",
+                    f"{did_you_mean(keyword, keywords)}Write {usage}.",
                 )
         if not least <= len(self.arguments) <= most:
             amount = "few" if len(self.arguments) < least else "many"
@@ -134,6 +134,12 @@ class Chain(Node):
     @property
     def children(self) -> tuple[Node, ...]:
         return self.operands
+
+    @property
+    def spelling(self) -> str:
+        first, last = self.operands[0].at, self.operands[-1].at
+        # Its span takes in any brackets around it.
+        return Node(first.through(last)).spelling
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,11 +191,28 @@ def walk(*roots: Node, into: Callable[[Node], Iterable[Node]] | None = None) -> 
         pending.extend(reversed(tuple(into(node)) if into else node.children))
 
 
+def with_children(node: Node, children: Sequence[Node]) -> Node:
+    match node:
+        case ListOf():
+            return replace(node, items=(*children,))
+        case Index():
+            return replace(node, base=children[0], keys=(*children[1:],))
+        case Call():
+            count = len(node.arguments)
+            keywords = dict(zip(node.keywords, children[count:], strict=True))
+            return replace(node, arguments=(*children[:count],), keywords=keywords)
+        case Unary():
+            return replace(node, operand=children[0])
+        case Chain():
+            return replace(node, operands=(*children,))
+    return node
+
+
 def is_call(node: Node, *functions: str) -> bool:
     return isinstance(node, Call) and node.function in functions
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence that starts a remedy, or nothing."""
     meant = nearest(word, known)
     return f"Did you mean {written(meant)}? " if meant else ""
