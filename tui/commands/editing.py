@@ -114,7 +114,7 @@ def save(deck: Deck, file: str) -> None:
 
     pane = deck.pane
     target = deck.path(file).resolve() if file else None
-    pane.saved_as(save(pane.valid_scenario(), target, opened=pane.on_disk))
+    pane.saved_as(save(pane.valid_scenario(), target, opened=pane.on_disk or ""))
     deck.sort()
     deck.say(f"Saved {file or pane.name + '.toml'}.")
 

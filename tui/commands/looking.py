@@ -28,7 +28,9 @@ def variant(deck: Deck, name: str) -> None:
 def _parameters(deck: Deck) -> list[str]:
     shown = deck.current.shown if deck.current else None
     posteriors = [run.posterior for run in shown.result.runs if run.posterior] if shown else []
-    return list(dict.fromkeys(name for posterior in posteriors for name in posterior.names))
+    studies = [run.calibration for run in shown.result.runs if run.calibration] if shown else []
+    names = [name for posterior in posteriors for name in posterior.names]
+    return list(dict.fromkeys(names + [p.name for study in studies for p in study.parameters]))
 
 
 def show(deck: Deck, name: str) -> None:

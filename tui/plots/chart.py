@@ -88,6 +88,17 @@ class Chart:
         column = min(self.x.cell(x, self.width), self.width - len(text))
         self.canvas.write(column, self.height - 1 - self.y.cell(y, self.height), text, ink)
 
+    def tag(self, x: float, y: float, text: str, ink: int) -> None:
+        """A label beside a point, moved down or along until it covers no other."""
+        column, row = self.x.cell(x, self.width), self.height - 1 - self.y.cell(y, self.height)
+        column += 2 * (len(text) > 2)
+        for down, along in ((d, a) for a in (0, 3, -3, 6, -6) for d in range(self.height - row)):
+            start = max(min(column + along, self.width - len(text)), 0)
+            under = self.canvas.characters[row + down, max(start - 1, 0) : start + len(text) + 1]
+            if not np.char.isalnum(under).any():
+                self.canvas.write(start, row + down, text, ink)
+                return
+
     def upright(self, x: float, ink: int = Ink.FAINT) -> None:
         if self.x.low <= x <= self.x.high and self.width:
             column = self.x.cell(x, self.width)

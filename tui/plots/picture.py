@@ -30,7 +30,7 @@ class Picture:
         _caption(sheet, self.legend)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     heading: str
     cell: Callable[[int], Span]
@@ -39,7 +39,7 @@ class Column:
     spare: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Graphic:
     """A column of small drawings, which takes the room that the others leave."""
 
@@ -63,23 +63,35 @@ class Table:
     least_rows: int = 3
     most_rows: int = 9999
     headed: bool = True
+    # A line above the heading.
+    summary: Sequence[Span] = ()
+    # The command and its argument that move the cursor to a row.
+    choose: Callable[[int], tuple[str, str]] | None = None
+    # The keys that the footer offers while this has the focus, by command.
+    hints: Sequence[str] = ()
 
     def heights(self, width: int) -> tuple[int, int | None]:
-        trim = 2 + self.headed
+        trim = 2 + self.headed + bool(self.summary)
         return min(self.count, self.least_rows) + trim, min(self.count, self.most_rows) + trim
 
-    def paint(self, sheet: Sheet, scroll: int = 0) -> None:
-        inside = sheet.frame(self.title)
-        room = max(inside.height - self.headed, 1)
+    def rows_in_view(self, height: int, scroll: int) -> range:
+        room = max(height - 2 - self.headed - bool(self.summary), 1)
         if self.cursor is not None:
             # By pages, so that most moves of the cursor resend two rows.
             scroll = self.cursor // room * room
         first = max(min(scroll, self.count - room), 0)
-        rows = range(first, min(first + room, self.count))
+        return range(first, min(first + room, self.count))
+
+    def paint(self, sheet: Sheet, scroll: int = 0) -> None:
+        inside = sheet.frame(self.title)
+        if self.summary:
+            inside.spans(1, 0, self.summary)
+            inside = inside.part(0, 1)
+        rows = self.rows_in_view(sheet.height, scroll)
         self._fill(inside.part(1, 0, inside.width - 2), rows)
         if self.cursor is not None and self.count > 1:
-            inside.write(0, self.cursor - first + self.headed, "▸", Ink.ACCENT)
-            inside.select(self.cursor - first + self.headed)
+            inside.write(0, self.cursor - rows.start + self.headed, "▸", Ink.ACCENT)
+            inside.select(self.cursor - rows.start + self.headed)
         _caption(sheet, self.legend, rows, self.count)
 
     def _fill(self, sheet: Sheet, rows: range) -> None:
@@ -163,7 +175,7 @@ class Prose:
         if self.title:
             _caption(sheet, self.legend, rows, len(lines))
         elif len(rows) < len(lines):
-            sheet.write_right(sheet.width, sheet.height - 1, " … z ", Ink.ACCENT)
+            sheet.write_right(sheet.width, sheet.height - 1, " … f for more ", Ink.ACCENT)
 
     def lines(self, width: int) -> list[list[Span]]:
         if width not in self._lines:

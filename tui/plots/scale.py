@@ -69,6 +69,24 @@ class Scale:
         return [n * step for n in range(first, last + 1)]
 
 
+class RootScale(Scale):
+    """Of square roots, labelled with the values themselves."""
+
+    def ticks(self, most: int) -> list[tuple[float, str]]:
+        return [(math.sqrt(v), text) for v, text in Scale(0, self.high**2).ticks(most)]
+
+
+class LogScale(Scale):
+    """Of logarithms to base 10, labelled with the values themselves."""
+
+    def ticks(self, most: int) -> list[tuple[float, str]]:
+        powers = Scale(self.low, self.high, whole=True).ticks(most)
+        if len(powers) > 1:
+            return [(power, _label(10**power, 10**power, 10**power)) for power, _ in powers]
+        plain = Scale(10**self.low, 10**self.high).ticks(most)
+        return [(math.log10(value), text) for value, text in plain if value > 0]
+
+
 def _round_step(least: float) -> float:
     power = 10.0 ** math.floor(math.log10(least))
     return next(m * power for m in (1, 2, 5, 10) if m * power >= least * (1 - 1e-9))

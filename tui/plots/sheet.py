@@ -89,6 +89,23 @@ class Sheet:
         for y, line in enumerate(lines, max((self.height - len(lines)) // 2, 0)):
             self.write(max((self.width - cell_len(line)) // 2, 0), y, line, ink)
 
+    def cleared(self, x: int, y: int, width: int, height: int) -> Sheet:
+        """A blank window over what was drawn. A wide character that it cuts goes whole."""
+        window = self.part(x, y, width, height)
+        for edge in (x, x + width):
+            if 0 < edge < self.width:
+                pairs = self.part(edge - 1, y, 2, height).characters
+                pairs[pairs[:, 1] == ""] = " "
+        window.characters[:], window.inks[:] = " ", Ink.TEXT
+        return window
+
+    def highlight(self) -> None:
+        """Shows that this frame has the keys, by its corners as well as its colour."""
+        if self.width >= 2 and self.height >= 2:
+            for edge in (self.inks[0], self.inks[-1], self.inks[:, 0], self.inks[:, -1]):
+                edge[edge == Ink.FAINT] = Ink.ACCENT
+            self.characters[[0, 0, -1, -1], [0, -1, 0, -1]] = list("┏┓┗┛")
+
     def select(self, y: int) -> None:
         self.inks[y : y + 1] |= SELECTED
 

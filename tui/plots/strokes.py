@@ -63,7 +63,7 @@ def _thinned(x: Indices, y: Indices) -> tuple[Indices, Indices]:
     return x[needed], y[needed]
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)
 def _drawn(x: tuple[int, ...], y: tuple[int, ...], width: int, height: int) -> Dots:
     import plotext
 

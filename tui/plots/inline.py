@@ -1,0 +1,65 @@
+"""Drawings one line high, for the cells of tables."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayesdeck.tui.plots.chart import Chart, draw_x_axis
+from bayesdeck.tui.plots.scale import Scale
+from bayesdeck.tui.plots.sheet import Ink, Sheet, Span
+from bayesdeck.tui.report.verdict import Mark
+
+MARK_INKS = {
+    Mark.FAILED: Ink.BAD,
+    Mark.WARNED: Ink.WARN,
+    Mark.PENDING: Ink.MUTED,
+    Mark.PASSED: Ink.GOOD,
+    Mark.UNEXAMINED: Ink.MUTED,
+}
+
+
+def marked(mark: Mark) -> Span:
+    return mark.value, MARK_INKS[mark]
+
+
+def heading(text: str) -> Callable[[Sheet], object]:
+    return lambda sheet: sheet.write(0, 0, text, Ink.MUTED)
+
+
+def ruler(scale: Scale) -> Callable[[Sheet], object]:
+    return lambda sheet: draw_x_axis(sheet, scale)
+
+
+def meter(sheet: Sheet, share: float, ink: int) -> None:
+    filled = round(min(max(share, 0), 1) * sheet.width) if np.isfinite(share) else 0
+    sheet.spans(0, 0, [("━" * filled, ink), ("─" * (sheet.width - filled), Ink.FAINT)])
+
+
+def sparkline(heights: ArrayLike) -> str:
+    values = np.nan_to_num(np.asarray(heights, dtype=np.float64), posinf=0, neginf=0)
+    top = values.max(initial=0) or 1
+    return "".join("▁▂▃▄▅▆▇"[int(max(value, 0) / top * 6.5)] for value in values)
+
+
+def histogram(sheet: Sheet, scale: Scale, values: ArrayLike, ink: int) -> None:
+    if sheet.width:
+        shares = scale.share(values)
+        counts = np.histogram(shares[np.isfinite(shares)], sheet.width, (0, 1))[0]
+        # Short of a full cell, so that rows do not run together.
+        chart = Chart(sheet, Scale(0, sheet.width), Scale(0, max(counts.max(), 1) * 8 / 7))
+        chart.bars(np.arange(sheet.width + 1), counts, ink)
+
+
+def interval(
+    sheet: Sheet, scale: Scale, lower: float, centre: float, upper: float, ink: int, dot: str = "●"
+) -> None:
+    if np.isfinite([lower, centre, upper]).all():
+        first, last = scale.cell(lower, sheet.width), scale.cell(upper, sheet.width)
+        sheet.write(first, 0, "─" * (last - first + 1), ink)
+        sheet.write(scale.cell(centre, sheet.width), 0, dot, ink)
+
+
+def pin(sheet: Sheet, scale: Scale, value: float, character: str, ink: int) -> None:
+    if scale.low <= value <= scale.high:
+        sheet.write(scale.cell(value, sheet.width), 0, character, ink)

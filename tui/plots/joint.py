@@ -1,0 +1,105 @@
+"""Two parameters at once: a grid's heat map, or pairs of draws with the divergences."""
+
+import numpy as np
+
+from bayesdeck.kernel.arrays import Floats
+from bayesdeck.scenarios.results import pictures
+from bayesdeck.scenarios.results.posterior import Surface
+from bayesdeck.scenarios.results.snapshot import Snapshot
+from bayesdeck.tui.plots.chart import Chart
+from bayesdeck.tui.plots.picture import Picture, legend
+from bayesdeck.tui.plots.scale import LogScale, Scale
+from bayesdeck.tui.plots.sheet import HEAT_INKS, Ink, Sheet
+
+_SHADES = np.array(list("·░▒▓█"))
+# Where each shade begins, as a share of the peak.
+_LEVELS = (0.01, 0.08, 0.25, 0.5, 0.8)
+_MOST_CANDIDATES = 60
+_MOST_DRAWS = 2000
+
+
+def heat_map(surface: Surface, title: str = "") -> Picture:
+    def draw(sheet: Sheet) -> None:
+        shares = surface.density / (surface.density.max() or 1)
+        seen = shares >= _LEVELS[0]
+        x = Scale.over(surface.x[seen.any(axis=0)], pad=0.05)
+        y = Scale.over(surface.y[seen.any(axis=1)], pad=0.05)
+        chart = Chart.with_axes(sheet, x, y)
+        columns, rows = _nearest(surface.x, x, chart.width), _nearest(surface.y, y, chart.height)
+        shade = np.searchsorted(_LEVELS, shares[np.ix_(rows[::-1], columns)]) - 1
+        chart.canvas.characters[shade >= 0] = _SHADES[shade[shade >= 0]]
+        chart.canvas.inks[shade >= 0] = HEAT_INKS[0] + shade[shade >= 0]
+
+    key = [(" low ", Ink.MUTED), *zip(_SHADES.tolist(), HEAT_INKS, strict=True)]
+    name = f"{surface.y_name} ↑ against {surface.x_name} →"
+    return Picture(f"{title or 'Grid'}: {name}", draw, [*key, (" high ", Ink.MUTED)], 34, 9)
+
+
+def _nearest(grid: Floats, scale: Scale, cells: int) -> list[int]:
+    centres = scale.low + (np.arange(cells) + 0.5) / max(cells, 1) * (scale.high - scale.low)
+    return [round(place) for place in np.interp(centres, grid, np.arange(len(grid)))]
+
+
+def pairs(run: Snapshot, first: int, second: int, title: str = "") -> Picture:
+    assert run.posterior
+    names, draws = run.posterior.names, run.posterior.draws
+    diverged = _divergent(run)
+
+    def draw(sheet: Sheet) -> None:
+        some = draws[:: max(draws.shape[0] * draws.shape[1] // _MOST_DRAWS, 1)]
+        (x, across), (y, up) = (_axis(some[:, :, c].ravel()) for c in (first, second))
+        chart = Chart.with_axes(sheet, x, y)
+        count = 3 * chart.width * chart.height
+        stride = max(len(across) // max(count, 1), 1) | 1
+        chart.points(across[::stride], up[::stride], Ink.ACCENT)
+        spots = [draws[diverged[0], diverged[1], c] for c in (first, second)]
+        chart.marks(_placed(x, spots[0]), _placed(y, spots[1]), "×", Ink.BAD)
+
+    key = legend(("×", Ink.BAD, "divergence")) if len(diverged[0]) else []
+    name = f"{names[second]} ↑ against {names[first]} →"
+    return Picture(f"{title or 'Pairs'}: {name}", draw, key, 34, 9)
+
+
+def partner(run: Snapshot, column: int) -> int | None:
+    """The column along which divergences gather, or else the one most bound up with this."""
+    assert run.posterior
+    groups = [g for g in run.posterior.groups if g.role == "unknown"] or run.posterior.groups
+    spans = sorted((range(len(run.posterior.names))[group.columns] for group in groups), key=len)
+    others = [c for span in spans for c in span[:8] if c != column][:_MOST_CANDIDATES]
+    draws = run.posterior.draws
+    if not others or not len(draws):
+        return None
+    some = draws[:: len(draws) // 100 + 1][:, :, [column, *others]].reshape(-1, len(others) + 1)
+    diverged = _divergent(run)
+    if len(diverged[0]):
+        spots = draws[diverged[0][:20], diverged[1][:20]][:, others]
+        below = (some[None, :, 1:] < spots[:, None]).mean(axis=(0, 1))
+        return others[int(abs(below - 0.5).argmax())]
+    order = some.argsort(axis=0, kind="stable").argsort(axis=0) - len(some) / 2
+    return others[int(abs(order[:, 0] @ order[:, 1:]).argmax())]
+
+
+def _divergent(run: Snapshot) -> tuple[np.ndarray, ...]:
+    """The draws and chains of the first few hundred."""
+    if not (run.sampling and run.sampling.divergences and run.posterior):
+        return np.nonzero(np.zeros((0, 0)))
+    flags = run.sampling.transitions.divergent[: min(len(run.posterior.draws), 100_000)]
+    return tuple(places[:400] for places in np.nonzero(flags == 1))
+
+
+def _axis(values: Floats) -> tuple[Scale, Floats]:
+    """A scale that reaches towards 0 is drawn in logs, where a funnel's neck can be seen."""
+    ordered = np.sort(values[np.isfinite(values)])
+    if not ordered.size:
+        return Scale(0, 1), values
+    if ordered[0] > 0 and ordered[-1] > 30 * ordered[0]:
+        span = Scale.over(pictures.plotted_range(np.log10(ordered)), pad=0.03)
+        scale: Scale = LogScale(span.low, span.high)
+    else:
+        scale = Scale.over(pictures.plotted_range(ordered)).rounded(20)
+    return scale, _placed(scale, values)
+
+
+def _placed(scale: Scale, values: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.log10(values) if isinstance(scale, LogScale) else values
