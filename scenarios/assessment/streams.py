@@ -12,6 +12,8 @@ class Stream(IntEnum):
     PRIOR = CHECKS + 3
     PIT = CHECKS + 4
     CALIBRATION = CHECKS + 5
+    ASKS = CHECKS + 20
+    PREDICTION = CHECKS + 21
 
 
 def generator(seed: int, stream: Stream, number: int = 0) -> np.random.Generator:

@@ -98,7 +98,7 @@ def _operate(operator: str, left: Expr, right: Expr) -> Expr:
 def _stable(node: Chain, pair: Sequence[Expr]) -> Expr | None:
     """Inverse logits written out, or taken from 1, round to 0 or 1 unless they are recognised."""
     first, second = node.operands[:2]
-    left, right = pair
+    right = pair[1]
     if node.operators[0] == "-" and is_typed(first, 1) and right.op == "inv_logit":
         return inv_logit(-right.args[0])
     if node.operators[0] == "/" and right.op == "add" and (term := added_to_one(second)):

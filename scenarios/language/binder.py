@@ -133,7 +133,7 @@ class Binder:
             )
         if vector.size > MOST_COMPONENTS:
             raise node.at.error(
-                f"{node.brief} has {vector.size:,} elements, and the limit here is {MOST_COMPONENTS}.",
+                f"{node.brief} has {vector.size:,} elements. The limit here is {MOST_COMPONENTS}.",
                 "Merge some categories.",
             )
         return [pick(vector, place) for place in range(vector.size)]

@@ -109,13 +109,12 @@ def _ordered_logistic(binder: Binder, call: Call, frame: Frame | None) -> Distri
     eta, written = binder.number(call.arguments[0], frame), call.arguments[1]
     cutpoints = binder.components(written, frame)
     source = cutpoints[0].args[0] if cutpoints[0].op == "pick" else None
-    for unknown in binder.unknowns:
-        if unknown.symbol is source and len(cutpoints) > 1 and not unknown.ordered:
-            if isinstance(written, Name):
-                raise written.at.error(
-                    f"Cut points must increase, and nothing keeps {written.brief} in order.",
-                    f"Declare it as {unknown.name}[{len(cutpoints)}] ~ ordered(normal(0, 5)).",
-                )
+    unordered = any(each.symbol is source and not each.ordered for each in binder.unknowns)
+    if unordered and len(cutpoints) > 1 and isinstance(written, Name):
+        raise written.at.error(
+            f"Cut points must increase, and nothing keeps {written.brief} in order.",
+            f"Declare it as {written.brief}[{len(cutpoints)}] ~ ordered(normal(0, 5)).",
+        )
     eta, *cutpoints = aligned(call.at, [eta, *cutpoints])
     return OrderedLogistic(eta, cutpoints)
 

@@ -107,7 +107,7 @@ class Sheet:
         """The same places, each standing on the row that `lag` reaches from it."""
         steps, by = self._lag_settings(lag)
         path = self._origins.get(frame, ())
-        # Lags of lags add up. Otherwise a chain of definitions would double the frames at each line.
+        # Lags of lags add up, or else a chain of definitions could double frames at each line.
         joined = path and path[-1][1] == by
         path = (*path[:-1], (path[-1][0] + steps, by)) if joined else (*path, (steps, by))
         if (frame.axis, path) not in self._shifted:

@@ -59,6 +59,8 @@ class Predictions:
     upper: Floats
     expected_lower: Floats
     expected_upper: Floats
+    # Labels that the fit never saw, such as `county KITTSON`, whose effects come from their priors.
+    new_labels: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

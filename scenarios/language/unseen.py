@@ -1,0 +1,64 @@
+"""Rows that the fit never saw, bound with the labels and scaling constants of those it did."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesdeck.kernel.arrays import Indices
+from bayesdeck.kernel.distributions.base import Distribution
+from bayesdeck.kernel.graph.expression import Expr
+from bayesdeck.kernel.graph.model import Unknown
+from bayesdeck.scenarios.language import outcomes
+from bayesdeck.scenarios.language.axes import Rows, fitted_to
+from bayesdeck.scenarios.language.binder import Binder
+from bayesdeck.scenarios.language.distributions import distribution, refuse_invalid_arguments
+from bayesdeck.scenarios.language.frames import Frame
+from bayesdeck.scenarios.language.sheet import Sheet
+from bayesdeck.scenarios.language.syntax import Observe
+
+
+class Unseen(NamedTuple):
+    frame: Frame
+    likelihood: Distribution
+    # None where only a prediction is wanted.
+    outcome: Expr | None
+    # The unknowns of labels that are new, to be drawn from their priors in this order.
+    unknowns: tuple[Unknown, ...]
+    # Such as `county KITTSON`.
+    new_labels: list[str]
+
+
+def unseen_rows(
+    binder: Binder, observe: Observe, sheet: Sheet, rows: Indices, scored: bool, most_new: int
+) -> Iterator[Unseen]:
+    """In order, and in parts if one would have more than about `most_new` new unknowns."""
+    if not len(rows):
+        return
+    whole = _bound(binder, observe, sheet, rows, scored)
+    parts = min(len(rows), sum(unknown.symbol.size for unknown in whole.unknowns) // most_new + 1)
+    if parts == 1:
+        yield whole
+        return
+    for part in np.array_split(rows, parts):
+        yield from unseen_rows(binder, observe, sheet, part, scored, most_new)
+
+
+def _bound(binder: Binder, observe: Observe, sheet: Sheet, rows: Indices, scored: bool) -> Unseen:
+    frame = Frame(sheet, rows, Rows("row", len(rows)))
+    own, outcome = binder.fork(unseen=frame), None
+    if scored:
+        observation = outcomes.observed(own, observe, frame)
+        likelihood, outcome = observation.likelihood, observation.outcome
+    else:
+        node = outcomes.uncensored(observe)
+        likelihood = distribution(own, node, frame)
+        for argument in likelihood.arguments:
+            fitted_to(node.at, argument, frame.axis, "A prediction")
+        refuse_invalid_arguments(node, likelihood, frame)
+    new = [
+        f"{' and '.join(columns)} {label}"
+        for (_, columns), labels in own.new_labels.items()
+        for label in labels.axis.labels or ()
+    ]
+    return Unseen(frame, likelihood, outcome, tuple(own.unknowns), new)
