@@ -14,6 +14,7 @@ class Stream(IntEnum):
     CALIBRATION = CHECKS + 5
     ASKS = CHECKS + 20
     PREDICTION = CHECKS + 21
+    EXPORT = CHECKS + 30
 
 
 def generator(seed: int, stream: Stream, number: int = 0) -> np.random.Generator:
