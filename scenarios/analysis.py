@@ -26,6 +26,7 @@ from bayesdeck.scenarios.language.rows import Selection, select
 from bayesdeck.scenarios.language.scope import ROW, Scope
 from bayesdeck.scenarios.language.syntax import Name, Node, is_call, walk
 from bayesdeck.scenarios.language.traversal import same_row_parts
+from bayesdeck.scenarios.language.unseen import with_predictable
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 from bayesdeck.scenarios.results.rows import RowAccount
 from bayesdeck.scenarios.scenario import Scenario
@@ -129,6 +130,7 @@ def analyse(scenario: Scenario) -> Analysis:
         selection = select(scope, where, holdout, absent) if scope.table else None
         binder = Binder(scope, selection.fitted if selection else None)
         model, seen = bound_model(scenario.model, binder, selection, absent)
+        selection = selection and with_predictable(binder, selection)
     findings = (*_notes(scope, filters, asked), *(selection.findings if selection else ()))
     analysis = Analysis(scenario, model, findings, binder, seen, selection)
     for passage in scenario.ask:

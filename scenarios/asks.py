@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bayesdeck.kernel.arrays import Floats, Indices
+from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.diagnostics.convergence import mcse_mean
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.graph.evaluate import Evaluator, blocks, evaluate
 from bayesdeck.kernel.graph.expression import Axis, Expr, data, restrict, substitute, symbols_in
+from bayesdeck.kernel.predictive.by_rows import RowEvaluator
 from bayesdeck.scenarios.analysis import Analysis
 from bayesdeck.scenarios.assessment.streams import Stream, generator
 from bayesdeck.scenarios.errors import Passage
@@ -116,16 +117,21 @@ def _in_parts(argument: Expr, draws: Draws, seed: int) -> Iterator[Floats]:
     if axis is None or axis.size <= step:
         yield _series(argument, draws, seed)
         return
-    for start in range(0, axis.size, step):
-        places = np.arange(start, min(start + step, axis.size))
-        yield _series(argument, draws, seed, places)
+    spans = [slice(start, min(start + step, axis.size)) for start in range(0, axis.size, step)]
+    if any(seen.replicate in symbols_in(argument) for seen in draws.model.observations):
+        for span in spans:
+            places = np.arange(span.start, span.stop)
+            (part,) = restrict([argument], axis, places, Axis(axis.name, len(places)))
+            yield _series(part, draws, seed)
+        return
+    evaluator = RowEvaluator([argument], axis, draws)
+    for span in spans:
+        values = np.broadcast_to(evaluator(span)[0], (span.stop - span.start, draws.count))
+        yield values.T.reshape(*draws.values.shape[:2], -1)
 
 
-def _series(argument: Expr, draws: Draws, seed: int, places: Indices | None = None) -> Floats:
+def _series(argument: Expr, draws: Draws, seed: int) -> Floats:
     """(draws a chain, chains, size), with a fresh replicate of each outcome at every draw."""
-    axis = argument.axis
-    if places is not None and axis is not None:
-        (argument,) = restrict([argument], axis, places, Axis(axis.name, len(places)))
     evaluator, rng = Evaluator([argument]), generator(seed, Stream.ASKS)
     used = symbols_in(argument)
     replicators = {

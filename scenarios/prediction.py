@@ -20,14 +20,13 @@ from bayesdeck.kernel.predictive.by_rows import RowEvaluator
 from bayesdeck.kernel.simulate import draw_unknowns
 from bayesdeck.scenarios.analysis import Analysis
 from bayesdeck.scenarios.assessment.streams import Stream, generator
-from bayesdeck.scenarios.data.read import read_table
 from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.scenarios.language.operands import label_of
 from bayesdeck.scenarios.language.outcomes import levels_of, uncensored
 from bayesdeck.scenarios.language.questions import Seen
 from bayesdeck.scenarios.language.rows import holds
 from bayesdeck.scenarios.language.sheet import Sheet
-from bayesdeck.scenarios.language.unseen import Unseen, unseen_rows
+from bayesdeck.scenarios.language.unseen import Unseen, bound_rows, unseen_rows
 from bayesdeck.scenarios.results.assessment import HoldoutScore, Predictions
 
 Breathe = Callable[[], None]
@@ -70,11 +69,11 @@ def predict(
     return tuple(found)
 
 
-def check_predictable(analysis: Analysis, path: Path | None = None) -> None:
+def check_predictable(analysis: Analysis, path: Path) -> None:
     """Refuse before sampling what `predict` would refuse after it."""
     for seen, sheet, asked in _to_predict(analysis, path):
         rows = np.flatnonzero(asked & sheet.filled(uncensored(seen.statement)))
-        next(unseen_rows(analysis.binder, seen.statement, sheet, rows, False, 1 << 62))
+        bound_rows(analysis.binder, seen.statement, sheet, rows, scored=False)
 
 
 def score_holdout(
@@ -114,6 +113,8 @@ def _to_predict(analysis: Analysis, path: Path | None) -> list[tuple[Seen, Sheet
             "For a new value of the outcome, ask for it, as in Q(rep(y), 0.975).",
             Place(analysis.scenario.model.start.file),
         )
+    from bayesdeck.scenarios.data.read import read_table
+
     roots = [part for seen in by_row for part in (seen.statement.outcome, seen.statement.right)]
     table = read_table(path, scope.columns_in(*roots))
     sheet = Sheet(scope, table, holds)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ import numpy as np
 from bayesdeck.kernel.arrays import Indices
 from bayesdeck.kernel.graph.expression import Axis, Expr, data, gather, pick
 from bayesdeck.kernel.graph.functions import where
+from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.language.axes import Groups, Named, Rows, aligned, describe
 from bayesdeck.scenarios.language.comparisons import as_words, never_held
 from bayesdeck.scenarios.language.frames import Frame, LabelFrame, distinct, label_frame
@@ -188,5 +190,24 @@ def _new_labels(binder: Binder, axis: Groups, columns: tuple[str, ...]) -> Label
         sheet = unseen.sheet
         words = [Words(unseen.codes(c), sheet.labels(c).names, unseen.axis) for c in columns]
         rows = unseen.rows[_places(axis, words) == _UNKNOWN]
-        binder.new_labels[axis, columns] = label_frame(sheet, rows, columns, extends=axis)
+        fresh = label_frame(sheet, rows, columns, extends=axis)
+        if sheet.table is not binder.scope.table:
+            _refuse_respellings(axis, fresh, columns[0])
+        binder.new_labels[axis, columns] = fresh
     return binder.new_labels[axis, columns]
+
+
+def _refuse_respellings(fitted: Groups, fresh: LabelFrame, column: str) -> None:
+    """Another file's `Aitkin` or `7` would pass for a new group, beside `AITKIN` or `007`."""
+
+    def loosely(label: str) -> str:
+        return re.sub(r"^0+(?=\d)|\.0*$|[\s_]", "", label.casefold())
+
+    known = {loosely(label): label for label in fitted.labels or ()}
+    for place, label in enumerate(fresh.axis.labels or ()):
+        if twin := known.get(loosely(label)):
+            raise InputError(
+                f'"{label}" was not fitted, but "{twin}" was.',
+                "Spell it as the fitted data do. For a new group, choose a name that differs more.",
+                fresh.place(place, column),
+            )

@@ -176,6 +176,11 @@ class _Reader:
                     "Q takes one probability, above 0 and below 1.", "For 90%, write Q(x, 0.9)."
                 )
             probability = float(level.value)
+        if argument.size > MOST_ANSWERS and any(is_call(part, "rep") for part in walk(call)):
+            raise call.at.error(
+                f"{kind} of a replicate is limited to {MOST_ANSWERS:,} rows at a time.",
+                f"Reduce over the rows first, as in {kind}(mean(…){' > 0' * (kind == 'P')}).",
+            )
         # Once for each label, and not for each of its rows.
         shared = argument.op == "gather" and argument.args[0].size <= argument.size
         source = argument.args[0] if shared else argument

@@ -1,7 +1,10 @@
 """Which rows are fitted, and what becomes of the others."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -29,9 +32,27 @@ class Selection:
     # For each outcome that has a value for each row.
     observed: dict[Observe, Frame]
     predicted: dict[Observe, Flags]
+    filtered: Flags
     held_out: Flags
-    account: RowAccount
     findings: tuple[Finding, ...]
+
+    @cached_property
+    def account(self) -> RowAccount:
+        """With several outcomes, a row counts as used if any of them is observed in it."""
+        table, unused = self.sheet.table, ~(self.filtered | self.held_out)
+        unused[self.fitted.rows] = False
+        foreseen = unused & reduce(np.logical_or, self.predicted.values(), np.zeros_like(unused))
+        others = (self.filtered, self.held_out, foreseen, unused & ~foreseen)
+        return RowAccount(table.size, len(self.fitted.rows), *(table.lines[r] for r in others))
+
+    def unable_to_predict(self, observe: Observe, reason: InputError) -> Selection:
+        """Rows that lack only their outcome are no reason to refuse a fit to the others."""
+        rows = self.predicted[observe]
+        problem = f"Left out, and not predicted: {spoken(self.sheet, rows)} with no "
+        problem += f"{name_of(observe)}. {reason.cause}"
+        finding = Finding("left-out", Subject.DATA, Severity.WARNING, problem, reason.remedy)
+        predicted = self.predicted | {observe: np.zeros_like(rows)}
+        return replace(self, predicted=predicted, findings=(*self.findings, finding))
 
 
 def holds(scope: Scope, condition: Node, frame: Frame) -> Flags:
@@ -53,7 +74,8 @@ def select(
     table = scope.table
     assert table is not None
     sheet = Sheet(scope, table, holds)
-    held, not_held = ~(everything := np.ones(table.size, dtype=bool)), everything
+    everything = np.ones(table.size, dtype=bool)
+    held, not_held = ~everything, everything
     if holdout is not None:
         held, not_held = _split(sheet, holdout, "holdout", everything)
         if held.all():
@@ -71,7 +93,7 @@ def select(
         findings.append(Finding("holdout", Subject.DATA, Severity.WARNING, problem, "Widen it."))
 
     observed, predicted = {}, {}
-    used, foreseen = np.zeros((2, table.size), dtype=bool)
+    used = np.zeros(table.size, dtype=bool)
     for observe in scope.outline.observes:
         if observe in absent and not isinstance(observe.outcome, Index):
             rows, predicted[observe] = kept & sheet.filled(observe.right), ~everything
@@ -90,15 +112,10 @@ def select(
         sheet.observed.setdefault(observe.outcome.spelling, observed[observe])
         findings += _left_out(sheet, observe, kept & ~rows & ~predicted[observe])
         used |= rows
-        foreseen |= predicted[observe]
     used = used if observed else kept
     if not used.any():
         raise InputError("No row is left to fit.", "Fill in the empty cells.", Place(table.file))
-    foreseen &= ~used
-    left_out = ~(used | failed | held | foreseen)
-    lines = (table.lines[rows] for rows in (failed, held, foreseen, left_out))
-    account = RowAccount(table.size, int(used.sum()), *lines)
-    return Selection(sheet, sheet.frame(used), observed, predicted, held, account, (*findings,))
+    return Selection(sheet, sheet.frame(used), observed, predicted, failed, held, (*findings,))
 
 
 def spoken(sheet: Sheet, rows: Flags) -> str:

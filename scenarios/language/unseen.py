@@ -9,11 +9,13 @@ from bayesdeck.kernel.arrays import Indices
 from bayesdeck.kernel.distributions.base import Distribution
 from bayesdeck.kernel.graph.expression import Expr
 from bayesdeck.kernel.graph.model import Unknown
+from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.language import outcomes
 from bayesdeck.scenarios.language.axes import Rows, fitted_to
 from bayesdeck.scenarios.language.binder import Binder
 from bayesdeck.scenarios.language.distributions import distribution, refuse_invalid_arguments
 from bayesdeck.scenarios.language.frames import Frame
+from bayesdeck.scenarios.language.rows import Selection
 from bayesdeck.scenarios.language.sheet import Sheet
 from bayesdeck.scenarios.language.syntax import Observe
 
@@ -35,7 +37,7 @@ def unseen_rows(
     """In order, and in parts if one would have more than about `most_new` new unknowns."""
     if not len(rows):
         return
-    whole = _bound(binder, observe, sheet, rows, scored)
+    whole = bound_rows(binder, observe, sheet, rows, scored)
     parts = min(len(rows), sum(unknown.symbol.size for unknown in whole.unknowns) // most_new + 1)
     if parts == 1:
         yield whole
@@ -44,7 +46,20 @@ def unseen_rows(
         yield from unseen_rows(binder, observe, sheet, part, scored, most_new)
 
 
-def _bound(binder: Binder, observe: Observe, sheet: Sheet, rows: Indices, scored: bool) -> Unseen:
+def with_predictable(binder: Binder, selection: Selection) -> Selection:
+    """Finds out before sampling whether the rows with an empty outcome can be predicted."""
+    for observe, rows in selection.predicted.items():
+        try:
+            if rows.any():
+                bound_rows(binder, observe, selection.sheet, np.flatnonzero(rows), scored=False)
+        except InputError as reason:
+            selection = selection.unable_to_predict(observe, reason)
+    return selection
+
+
+def bound_rows(
+    binder: Binder, observe: Observe, sheet: Sheet, rows: Indices, scored: bool
+) -> Unseen:
     frame = Frame(sheet, rows, Rows("row", len(rows)))
     own, outcome = binder.fork(unseen=frame), None
     if scored:
