@@ -1,0 +1,1 @@
+"""Posteriors with no chains: closed forms, grids and empirical Bayes."""
