@@ -9,12 +9,14 @@ from math import prod
 
 import numpy as np
 
-from bayesdeck.kernel.arrays import Flags
+from bayesdeck.kernel.arrays import Flags, Floats
 from bayesdeck.scenarios.formula.notation import INTERCEPT, MOST_TERMS, Factor, Term, fault
 from bayesdeck.scenarios.formula.variables import Category, Measure
 
+_SAMPLE_ROWS = 5_000
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Regressor:
     # Words for its coefficient's name. The intercept has none.
     words: tuple[str, ...]
@@ -23,6 +25,8 @@ class Regressor:
     mean: float
     sd: float
     is_indicator: bool
+    # Its values in some rows, the same for every regressor.
+    sample: Floats
 
 
 def regressors(
@@ -65,7 +69,7 @@ def _coded(
     """A label is left out as the baseline when the term without this factor is in the model."""
     if isinstance(variable, Measure):
         return [(factor, 0)]
-    codes = np.unique(variable.codes[used]).tolist()
+    codes = sorted(np.unique(variable.codes[used]).tolist(), key=lambda c: c != variable.baseline)
     return [(factor, code) for code in codes[frozenset(term) - {factor} in spanned :]]
 
 
@@ -86,4 +90,20 @@ def _regressor(
         values *= variable.values[used]
     sd = float(values.std()) if np.ptp(values) > 0 else 0.0
     is_indicator = bool(np.all((values == 0) | (values == 1)))
-    return Regressor(tuple(words), tuple(parts), float(values.mean()), sd, is_indicator)
+    rows = np.random.default_rng(0).choice(len(values), min(len(values), _SAMPLE_ROWS), False)
+    mean = float(values.mean())
+    return Regressor(tuple(words), tuple(parts), mean, sd, is_indicator, values[rows])
+
+
+def inflations(slopes: Sequence[Regressor], *, centred: bool) -> Floats:
+    """The root of each slope's variance inflation factor.
+
+    Slopes that nearly cancel, as those of year * group do, can be so many times larger than one
+    that stands alone. A prior that ignored this would flatten the interaction.
+    """
+    design = np.column_stack([slope.sample for slope in slopes])
+    design -= design.mean(axis=0) * centred
+    lengths = np.linalg.norm(design, axis=0)
+    design /= np.where(lengths > 0, lengths, 1)
+    inverse = np.linalg.pinv(design.T @ design, rcond=1e-13, hermitian=True)
+    return np.asarray(np.sqrt(np.maximum(inverse.diagonal(), 1)))

@@ -93,7 +93,7 @@ def _binary(left: Syntax, table: Table) -> Measure:
         example = f"{quoted_name(found.column)} == {quoted_text(''.join(found.labels[-1:]))}"
         cause = f"The outcome `{found.column}` has {len(found.labels)} labels, not 2."
         raise fault(cause, f"Say which is a success: {example} ~ ….")
-    return found.indicator(1)
+    return found.indicator(1 - found.baseline)
 
 
 def _ordinal(left: Syntax, table: Table) -> Outcome:

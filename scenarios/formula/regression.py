@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
-from bayesdeck.scenarios.formula.design import Regressor
+from bayesdeck.scenarios.formula.design import Regressor, inflations
 from bayesdeck.scenarios.formula.families import FAMILIES
 from bayesdeck.scenarios.formula.outcome import Outcome
 from bayesdeck.scenarios.formula.variables import quoted_name, rounded
@@ -84,9 +84,10 @@ class Regression:
         if slopes:
             scale = _SCALES[self._family.link]
             self._lines.append(f"# The change{scale} for one unit of each predictor.")
-        for slope in slopes:
+        widenings = inflations(slopes, centred=has_intercept) if slopes else ()
+        for slope, widening in zip(slopes, widenings, strict=True):
             name = self._name("b", *slope.words)
-            sd = _WIDTH * self._per_unit(slope, about_zero=not has_intercept)
+            sd = _WIDTH * widening * self._per_unit(slope, about_zero=not has_intercept)
             self._lines.append(f"{name} ~ normal(0, {rounded(sd)})")
             self._coefficients[frozenset(slope.parts)] = name, slope
         if self._outcome.levels:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from formulae.expr import Binary, Grouping, Literal, Unary
+from formulae.expr import Assign, Binary, Grouping, Literal, Unary
 
 from bayesdeck.kernel.arrays import Flags, Floats, Indices
 from bayesdeck.scenarios.data.table import Table
@@ -22,7 +22,7 @@ from bayesdeck.scenarios.formula.notation import (
     spelling,
 )
 
-_AS_FACTOR = ("factor", "as.factor", "C")
+_AS_FACTOR = ("factor", "as.factor", "C", "relevel")
 _RESERVED = ("and", "or", "not", "in", "observe", "inf")
 _FUNCTIONS: dict[str, tuple[str, Callable[[Floats], Floats]]] = {
     "I": ("({})", np.positive),
@@ -64,6 +64,8 @@ class Category:
     column: str
     codes: Indices
     labels: tuple[str, ...]
+    # The code of the label that the others are compared with.
+    baseline: int = 0
 
     @property
     def present(self) -> Flags:
@@ -104,6 +106,13 @@ def variable(node: Syntax, table: Table) -> Measure | Category:
 
 
 def category(node: Syntax, table: Table) -> Category:
+    if function(node) == "relevel":
+        reference = node.args[-1] if len(node.args) == 2 else None
+        reference = reference.value if isinstance(reference, Assign) else reference
+        if not isinstance(reference, Literal):
+            raise fault("relevel needs a column and a label.", 'Write relevel(arm, "control").')
+        labelled = category(node.args[0], table)
+        return replace(labelled, baseline=labelled.code(str(reference.value)))
     inner = node.args[0] if function(node) in _AS_FACTOR and len(node.args) == 1 else node
     name = column_name(inner)
     if name is None:
