@@ -41,7 +41,7 @@ class Quantity:
     line: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Variable:
     """An unknown or a quantity as a span of the columns that hold a model's draws."""
 
