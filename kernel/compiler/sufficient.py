@@ -106,10 +106,10 @@ def _reduce_cells(columns: Floats, indexes: list[Indices]) -> tuple[Indices, Flo
 
 
 def _triangle(columns: Floats) -> Floats:
-    triangle = np.empty((0, len(columns)))
+    triangle: Floats = np.empty((0, len(columns)))
     for start in range(0, columns.shape[1], _ROWS_AT_ONCE):
         block = columns[:, start : start + _ROWS_AT_ONCE].T
-        triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, block]), mode="r"))
     return triangle.T
 
 

@@ -124,11 +124,12 @@ def tanh(x: Lanes) -> Lanes:
 
 
 def power(base: Lanes, exponent: Lanes) -> Lanes:
-    size = exp(times(exponent, log(abs(base))))
+    size = select(abs(base).equals(1), 1, exp(times(exponent, log(abs(base)))))
     half = exponent * 0.5
     sign = select(half.equals(half.intrinsic("floor")), 1, -1)
     sign = select(exponent.equals(exponent.intrinsic("floor")), sign, math.nan)
-    return select(base.equals(1), 1, select(base < 0, sign * size, size))
+    sign = select(base.equals(-math.inf), select(sign < 0, -1, 1), sign)
+    return select(base < 0, sign * size, size)
 
 
 def times(a: Lanes, b: Lanes) -> Lanes:

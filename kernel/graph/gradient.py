@@ -149,5 +149,6 @@ def _across_axes_part(node: Expr, adjoint: Expr) -> Expr:
     assert source.axis is not None
     if node.op == "segment_sum":
         return adjoint if adjoint.axis is None else gather(adjoint, node.payload, source.axis)
-    backward = {"gather": segment_sum, "matrix_product": transposed_product}[node.op]
-    return backward(spread(adjoint, node.axis), node.payload, source.axis)
+    if node.op == "gather":
+        return segment_sum(spread(adjoint, node.axis), node.payload, source.axis)
+    return transposed_product(node.payload, spread(adjoint, node.axis), source.axis)

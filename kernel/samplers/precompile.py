@@ -59,8 +59,8 @@ def load(part: str) -> None:
     from bayesdeck.kernel.samplers.workers import Workers
 
     x, normal = symbol("x"), FAMILIES["normal"]
-    seen = Observation("y", data(0), normal(x, data(1)), 2, symbol("y"))
-    density = Density(Model((Unknown("x", x, normal(data(0), data(1)), 1),), (seen,)))
+    seen = Observation("y", data(0), normal.of(x, data(1)), 2, symbol("y"))
+    density = Density(Model((Unknown("x", x, normal.of(data(0), data(1)), 1),), (seen,)))
     if part == SEARCH:
         search(density, Settings(), Workers(1), lambda: None)
         summarise(np.zeros((8, 1, 1)))

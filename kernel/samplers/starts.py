@@ -61,7 +61,7 @@ def mirrored(density: Density, position: Floats) -> Floats:
         twins[2 + number : 3 + number, span] *= -1
     for span in density.spans.values():
         twins[1, span] = position[span][::-1]
-    return twins[(twins != position).any(axis=1)][: 2 if len(real) == 1 else None]
+    return np.asarray(twins[(twins != position).any(axis=1)][: 2 if len(real) == 1 else None])
 
 
 def _is_real(unknown: Unknown) -> bool:

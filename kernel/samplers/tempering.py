@@ -162,7 +162,7 @@ class TemperedChains(Chains):
         return np.asarray(1 - self._ladders.refusals.sum(axis=0) / scans)
 
     def run_chain(self, chain: int, wanted: float, draws: Floats, records: Floats) -> None:
-        ladder = Ladder(*(part[chain].copy() for part in self._ladders))  # type: ignore[arg-type]
+        ladder = Ladder(*(part[chain].copy() for part in self._ladders))
         ladder.positions[-1], ladder.tuners[-1] = self.positions[chain], self.tuners[chain]
         run_tempering(
             self.targets[chain],

@@ -76,7 +76,7 @@ def convergence_findings(chains: Chained) -> tuple[Finding, ...]:
 def _worst_first(chains: Chained, failing: Flags, badness: Floats) -> tuple[Indices, str]:
     places = np.flatnonzero(chains.judged & failing)
     places = places[np.argsort(-badness[places], kind="stable")]
-    return places, listed([chains.names[place] for place in places], most=3)
+    return places, listed([chains.names[place] for place in places.tolist()], most=3)
 
 
 def _undefined(chains: Chained) -> Iterator[Finding]:
@@ -140,7 +140,7 @@ def _divergences(chains: Chained) -> Iterator[Finding]:
 
 def _gathering(chains: Chained, divergent: Flags) -> tuple[str, str, float] | None:
     """The parameter in one of whose tails the divergent draws lie, by a rank-sum test."""
-    moved = np.flatnonzero(chains.judged if chains.sampled is None else chains.sampled)
+    moved = np.flatnonzero(chains.judged if chains.sampled is None else chains.sampled).tolist()
     scalars_first = sorted(moved, key=lambda place: "[" in chains.names[place])
     best, found = 2.5, None
     for place in scalars_first[:_SEARCHED_COLUMNS]:

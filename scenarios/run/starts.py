@@ -4,9 +4,10 @@ import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.compiler.density import Density
+from bayesdeck.kernel.distributions.base import Distribution
 from bayesdeck.kernel.graph.evaluate import evaluate
 from bayesdeck.kernel.graph.expression import Expr
-from bayesdeck.kernel.graph.model import Model, Observation
+from bayesdeck.kernel.graph.model import Model, Observation, Unknown
 from bayesdeck.scenarios.analysis import Analysis
 from bayesdeck.scenarios.assessment.wording import listed
 from bayesdeck.scenarios.errors import InputError, Place, suggestion
@@ -38,11 +39,10 @@ def why_impossible(analysis: Analysis, density: Density, position: Floats) -> st
     """Names the first statement that has no finite density at a position."""
     model = density.model
     bindings = density.unknowns_at(position)
-    statements = [(u, u.symbol, u.prior) for u in model.sampled]
-    for statement, value, distribution in [
-        *statements,
-        *((seen, seen.outcome, seen.likelihood) for seen in model.observations),
-    ]:
+    statements: list[tuple[Unknown | Observation, Expr, Distribution]] = []
+    statements += [(unknown, unknown.symbol, unknown.prior) for unknown in model.sampled]
+    statements += [(seen, seen.outcome, seen.likelihood) for seen in model.observations]
+    for statement, value, distribution in statements:
         densities = evaluate(distribution.log_density(value), bindings).ravel()
         if np.isfinite(densities).all():
             continue

@@ -1,0 +1,22 @@
+#include groups.stan
+data { int N, centred; array[N] int item, person, y; }
+transformed data { int I = max(item), J = max(person); }
+parameters {
+  real<lower=0> sigma_theta, sigma_a, sigma_b;
+  real mu_b;
+  vector[J] theta_raw;
+  vector[I] a_raw, b_raw;
+}
+transformed parameters {
+  vector[J] theta = effects(theta_raw, 0, sigma_theta, centred);
+  vector[I] a = exp(effects(a_raw, 0, sigma_a, centred));
+  vector[I] b = effects(b_raw, mu_b, sigma_b, centred);
+}
+model {
+  [sigma_theta, sigma_a, sigma_b] ~ cauchy(0, 2);
+  mu_b ~ normal(0, 5);
+  theta_raw ~ raw(0, sigma_theta, centred);
+  a_raw ~ raw(0, sigma_a, centred);
+  b_raw ~ raw(mu_b, sigma_b, centred);
+  y ~ bernoulli_logit(a[item] .* (theta[person] - b[item]));
+}
