@@ -298,6 +298,9 @@ def _multiply(a: Expr, b: Expr) -> Expr | None:
 def _divide(a: Expr, b: Expr) -> Expr | None:
     if b.is_literal(1):
         return a
+    if any(arg is a for arg in b.args):
+        # In v / v["A"] or v / max(v), one element must come out as exactly 1.
+        return None
     # One division, rather than one for each row.
     return a * (1 / b) if a.axis is not None and b.axis is None else None
 
