@@ -103,8 +103,8 @@ def _write_run(
     if run.sampling:
         _write_statistics(_Group(root, "sample_stats", posterior.draws.shape[:2]), run.sampling)
     if fit is None:
-        lacking = "The data, log-likelihood and replicates are left out, as no fit is at hand."
-        return [f"{lacking} `bayesdeck resume RUN --export` adds them."] if has_scenario else []
+        lacking = "The data, log-likelihood and replicates are left out: they need a finished fit."
+        return [lacking] if has_scenario else []
     return _write_observations(root, fit, prior)
 
 

@@ -1,5 +1,6 @@
 """Making a run's folder."""
 
+import filecmp
 import platform
 import shutil
 from collections.abc import Mapping
@@ -23,7 +24,7 @@ from bayesdeck.scenarios.kept.folder import (
     file_digest,
     write_manifest,
 )
-from bayesdeck.scenarios.kept.shelf import new_place
+from bayesdeck.scenarios.kept.shelf import kept_runs, new_place
 from bayesdeck.scenarios.scenario import Scenario
 
 
@@ -78,14 +79,29 @@ def _names_of_copies(scenario: Scenario) -> dict[Path, str]:
     return copies
 
 
+def _shared(original: Path, copy: Path) -> bool:
+    """Links to an earlier run's equal copy, or each turn of a knob would copy large data again."""
+    for earlier in reversed(kept_runs().values()):
+        with suppress(OSError):
+            if filecmp.cmp(original, earlier / copy.name, shallow=False):
+                copy.hardlink_to(earlier / copy.name)
+                return True
+    return False
+
+
 def _fill(
     folder: Path, scenario: Scenario, copies: Mapping[Path, str], contents: Mapping[Path, bytes]
 ) -> None:
     with staged(folder / SCENARIO, 0o600) as draft:
         draft.write_bytes(scenario.text.encode())
     for path, name in copies.items():
-        with staged(folder / name, 0o600) as draft:
-            draft.write_bytes(contents[path]) if path in contents else shutil.copyfile(path, draft)
+        if path in contents or not _shared(path, folder / name):
+            with staged(folder / name, 0o600) as draft:
+                draft.write_bytes(contents[path]) if path in contents else shutil.copyfile(
+                    path, draft
+                )
+                # Other runs may come to share it.
+                draft.chmod(0o400)
     versions = {name: version(name) for name in ("bayesdeck", "numba", "numpy", "scipy")}
     manifest = Manifest(
         format=FORMAT,

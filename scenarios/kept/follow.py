@@ -2,12 +2,15 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from bayesdeck.scenarios.errors import InputError
+from bayesdeck.scenarios.kept.checkpoint import Checkpoint
 from bayesdeck.scenarios.kept.folder import KeptRun, ended
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 from bayesdeck.scenarios.results.snapshot import Result, Snapshot, Stage
+from bayesdeck.scenarios.run.fit import Fit
 from bayesdeck.scenarios.scenario import Scenario
 from bayesdeck.scenarios.source import Source, StoppedError
 
@@ -24,6 +27,16 @@ class Follower(Source):
         # Draws open even when their scenario no longer does.
         with suppress(InputError):
             self.scenario = self.kept.scenario()
+
+    @cached_property
+    def fits(self) -> tuple[Fit | None, ...]:
+        """The kept draws with their model, for questions and exports. Ask once it is at rest."""
+        try:
+            self.kept.require_unedited()
+            variants = self.scenario.runs if self.scenario else ()
+            return tuple(map(_fit, variants, (c.read() for c in self.kept.checkpoints)))
+        except InputError:
+            return ()
 
     def run(self) -> Result:
         try:
@@ -61,6 +74,23 @@ class Follower(Source):
             f"Finish it: bayesdeck resume {self.kept.folder}",
         )
         return replace(ended(snapshot), trusted=False, findings=(finding, *snapshot.findings))
+
+
+def _fit(scenario: Scenario, kept: Checkpoint | None) -> Fit | None:
+    """None where this version lays the model's draws out in another way."""
+    from bayesdeck.kernel.graph.draws import Draws
+    from bayesdeck.scenarios.analysis import analyse
+    from bayesdeck.scenarios.run.columns import Columns
+
+    if kept is None or kept.snapshot.posterior is None:
+        return None
+    analysis, run, posterior = analyse(scenario), kept.snapshot, kept.snapshot.posterior
+    # The sampler's own series also has the unknowns that are not reported.
+    values = kept.series.get("values", posterior.draws)
+    same = values.shape == (*posterior.draws.shape[:2], analysis.model.width)
+    if not same or Columns(analysis.model).names != list(posterior.names):
+        return None
+    return Fit(analysis, Draws(analysis.model, values), run.method, run.findings)
 
 
 def _going(snapshot: Snapshot) -> Snapshot:

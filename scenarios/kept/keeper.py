@@ -60,6 +60,15 @@ class FolderKeeper:
         state = {name: array.copy() for name, array in kept.state.items()}
         return Saved(state=state, series=dict(kept.series), epoch=kept.epoch)
 
+    def assessments(self) -> set[str]:
+        """Those that the kept snapshots hold."""
+        return {
+            part
+            for run in (kept.snapshot for kept in self._latest.values())
+            for part in ("sensitivity", "loo", "holdout", "refit")
+            if (run.loo and run.loo.refitted if part == "refit" else getattr(run, part))
+        }
+
     def due(self) -> bool:
         return self._wanted() and time.monotonic() >= self._next
 

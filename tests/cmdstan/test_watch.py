@@ -11,10 +11,11 @@ from bayesdeck.scenarios.cmdstan.chain_file import ChainFile
 from bayesdeck.scenarios.cmdstan.watch import Watch
 from bayesdeck.scenarios.results.snapshot import Stage
 
-HEADER = (
-    "lp__,accept_stat__,stepsize__,treedepth__,n_leapfrog__,divergent__,energy__,mu,m.1.1,m.2.1,one"
+SAMPLER = "lp__,accept_stat__,stepsize__,treedepth__,n_leapfrog__,divergent__,energy__"
+HEADER = f"{SAMPLER},mu,m.1.1,m.2.1,one"
+END = (
+    "# \n#  Elapsed Time: 0.1 seconds (Warm-up)\n# 0.2 seconds (Sampling)\n# 0.3 seconds (Total)\n"
 )
-END = "# \n#  Elapsed Time: 0.1 seconds (Warm-up)\n#   0.2 seconds (Sampling)\n#   0.3 seconds (Total)\n"
 
 
 def chain(seed, draws=400, warmup=0, shift=0.0, thin=1, header=HEADER, divergent=()):
@@ -28,7 +29,7 @@ def chain(seed, draws=400, warmup=0, shift=0.0, thin=1, header=HEADER, divergent
     lines = [",".join(map(repr, row)) + "\n" for row in rows.tolist()]
     settings = (
         f"# method = sample (Default)\n#   num_samples = {draws * thin}\n"
-        f"#   num_warmup = {(warmup or 100) * thin}\n#   save_warmup = {str(bool(warmup)).lower()}\n"
+        f"# num_warmup = {(warmup or 100) * thin}\n# save_warmup = {str(bool(warmup)).lower()}\n"
         f"#   thin = {thin}\n#   algorithm = hmc\n#   engine = nuts\n#   max_depth = 10\n"
     )
     adapted = "# Adaptation terminated\n# Step size = 0.5\n# 1, 1, 1\n"

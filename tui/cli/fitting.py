@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from bayesdeck.scenarios.results.snapshot import Result, Snapshot
     from bayesdeck.scenarios.scenario import Scenario
 
+_PARTS = ("sensitivity", "loo", "refit", "holdout")
+
 
 def run(options: Namespace) -> int:
     changes = ["prior=true"] if options.prior else []
@@ -53,8 +55,8 @@ def carry_out(options: Namespace, start: Callable[[], Kept]) -> int:
         source = sources[0]
         if options.detach:
             return _detach(options, source)
-        kept, fits = source.keeping.run, getattr(source, "fits", ())
-        return conclude(options, result, source.keeping.scenario, fits, kept and kept.folder)
+        kept = source.keeping.run
+        return conclude(options, result, source.keeping.scenario, source, kept and kept.folder)
     except Interrupted:
         tell("Stopped.")
         raise
@@ -150,16 +152,26 @@ def _finish(options: Namespace, source: Kept) -> Result:
     from bayesdeck.scenarios.kept.job import KeptJob
     from bayesdeck.scenarios.results.snapshot import Stage
 
+    # What a kept run had been given, it still has after it is resumed.
+    parts = source.keeping.assessments()
     result = source.run()
     done = not result.error and all(run.progress.stage is Stage.DONE for run in result.runs)
     if done and isinstance(source, KeptJob):
-        parts = ["sensitivity", "loo"] if options.full else ["loo"] if options.refit else []
-        parts += ["refit"] if options.refit else []
-        held_out = any(run.holdout for run in source.keeping.scenario.runs)
-        parts += ["holdout"] if options.full and held_out else []
-        if parts:
-            result = source.assess(*parts)
-        if options.predict and not result.error:
+        variants = source.keeping.scenario.runs
+        parts |= {"loo", "refit"} if options.refit else set()
+        fitted = (
+            not run.prior and fit and fit.draws.count
+            for run, fit in zip(variants, source.fits, strict=True)
+        )
+        if options.full and any(fitted):
+            parts |= {"sensitivity", "loo", *(["holdout"] * any(run.holdout for run in variants))}
+        for part in (part for part in _PARTS if part in parts):
+            try:
+                result = source.assess(part)
+            except InputError as refusal:
+                # The fit is worth its report without it.
+                tell(f"No {part}: {refusal}")
+        if options.predict:
             result = source.predict(options.predict)
     return result
 

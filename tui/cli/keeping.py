@@ -14,9 +14,9 @@ from bayesdeck.scenarios.kept.folder import KeptRun
 from bayesdeck.scenarios.kept.shelf import find_run, forget, kept_runs, shelf
 from bayesdeck.scenarios.results.json import dumps
 from bayesdeck.scenarios.results.snapshot import Stage
-from bayesdeck.tui.cli.console import DONE, output, tell
+from bayesdeck.tui.cli.console import DONE, output, tell, width
 from bayesdeck.tui.cli.fitting import carry_out
-from bayesdeck.tui.cli.reporting import conclude
+from bayesdeck.tui.cli.viewing import report_kept
 
 if TYPE_CHECKING:
     from bayesdeck.scenarios.kept.job import Kept
@@ -68,7 +68,7 @@ def runs(options: Namespace) -> int:
             for run in listed
         ]
         note = f"{file_size(sum(run.bytes for run in listed))} in all. The list is in {shelf()}."
-        output(table_text(Table(("run", "state", "draws", "size", ""), rows, note)))
+        output(table_text(Table(("run", "state", "draws", "size", ""), rows, note), width()))
     else:
         tell("No runs are kept yet. One is once it has run for a few seconds, or with --out.")
     return DONE
@@ -79,11 +79,10 @@ def resume(options: Namespace) -> int:
     changes = [*options.set, *([f"sampler.draws={options.draws}"] if options.draws else [])]
     held = None if options.held_lock is None else os.fdopen(options.held_lock, "r+b")
     kept = KeptRun(folder)
-    wants_fits = options.full or options.refit or options.predict or options.export
-    if not (changes or wants_fits or held or kept.running):
-        result = kept.result()
-        if all(run.progress.stage is Stage.DONE for run in result.runs):
-            return conclude(options, result, folder=folder)
+    more = changes or options.full or options.refit or options.predict
+    if not (more or held or kept.running):
+        if all(run.progress.stage is Stage.DONE for run in kept.result().runs):
+            return report_kept(options, folder)
 
     def start() -> Kept:
         from bayesdeck.scenarios.kept.resume import resume_kept

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from bayesdeck.tui.cli.console import DONE, NOT_TRUSTED, output, tell, width
@@ -13,8 +12,8 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from bayesdeck.scenarios.results.snapshot import Result
-    from bayesdeck.scenarios.run.fit import Fit
     from bayesdeck.scenarios.scenario import Scenario
+    from bayesdeck.scenarios.source import Source
 
 
 def check_exports(options: Namespace, scenario: Scenario | None) -> None:
@@ -30,7 +29,7 @@ def conclude(
     options: Namespace,
     result: Result,
     scenario: Scenario | None = None,
-    fits: Sequence[Fit | None] = (),
+    source: Source | None = None,
     folder: Path | None = None,
 ) -> int:
     if result.error:
@@ -39,6 +38,7 @@ def conclude(
     for path in options.export:
         from bayesdeck.tui.report.export import export
 
+        fits = getattr(source, "fits", ()) if path.suffix.lower() == ".nc" else ()
         for omission in export(result, scenario, fits, path, inputs=_other_inputs(options)):
             tell(f"{path}: {omission}")
     if options.json:

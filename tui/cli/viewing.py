@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bayesdeck.scenarios.errors import InputError, nearest
@@ -34,13 +35,21 @@ def attach(options: Namespace) -> int:
     from bayesdeck.scenarios.kept.follow import Follower
     from bayesdeck.scenarios.kept.shelf import find_run
 
-    follower = Follower(find_run(options.run))
-    if _wants_app(options):
-        from bayesdeck.tui.app.main import run_app
+    folder = find_run(options.run)
+    if not _wants_app(options):
+        return report_kept(options, folder)
+    from bayesdeck.tui.app.main import run_app
 
-        return run_app(sources=[follower])
+    return run_app(sources=[Follower(folder)])
+
+
+def report_kept(options: Namespace, folder: Path) -> int:
+    """Once nothing is working on it."""
+    from bayesdeck.scenarios.kept.follow import Follower
+
+    follower = Follower(folder)
     check_exports(options, follower.scenario)
-    return conclude(options, _to_the_end(follower), follower.scenario, folder=follower.kept.folder)
+    return conclude(options, _to_the_end(follower), follower.scenario, follower, folder)
 
 
 def watch(options: Namespace) -> int:

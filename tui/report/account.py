@@ -1,5 +1,7 @@
 """How a run went, and what became of the data's rows, in a few sentences."""
 
+from collections.abc import Sequence
+
 from bayesdeck.scenarios.results.snapshot import Snapshot
 from bayesdeck.tui.report import figures
 from bayesdeck.tui.report.figures import counted
@@ -36,6 +38,12 @@ def rows_account(run: Snapshot) -> str:
         if len(lines)
     ]
     return ", ".join(parts) + "."
+
+
+def simulations_account(runs: Sequence[Snapshot]) -> list[str]:
+    studies = [run.calibration for run in runs if run.calibration]
+    done, failed = sum(study.done for study in studies), sum(study.failed for study in studies)
+    return [f"{counted(done, 'simulation')} in all, {failed:,} failed."] if studies else []
 
 
 def _method(run: Snapshot) -> str:

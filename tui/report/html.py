@@ -7,19 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from importlib.metadata import version
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 from bayesdeck.scenarios.results.snapshot import Result, Snapshot
 from bayesdeck.scenarios.scenario import Scenario
-from bayesdeck.tui.report import charts, tables
+from bayesdeck.tui.report import charts, side_by_side, tables
 from bayesdeck.tui.report.account import account
+from bayesdeck.tui.report.export import Revision
 from bayesdeck.tui.report.figures import plain_lines
 from bayesdeck.tui.report.svg import text
 from bayesdeck.tui.report.tables import Table
 from bayesdeck.tui.report.verdict import verdict_lines
-
-if TYPE_CHECKING:
-    from bayesdeck.tui.report.export import Revision
 
 _MOST_ROWS = 200
 _MOST_VARIANTS_DRAWN = 12
@@ -32,14 +29,16 @@ def page(result: Result, scenario: Scenario | None, revisions: Sequence[Revision
     if len(result.runs) == 1:
         body += _run(result.runs[0], scenario, "h2", drawn=True)
     else:
-        overview, *others = map(_table, tables.variant_tables(result.runs, _MOST_ROWS))
-        body += [overview, _gallery(charts.variant_charts(result.runs)), *others]
+        body.append(_table(side_by_side.overview_table(result.runs)))
+        body.append(_gallery(charts.variant_charts(result.runs)))
+        body += map(_table, side_by_side.estimate_tables(result.runs, _MOST_ROWS))
         for place, run in enumerate(result.runs):
             body.append(f"<h2>{text(run.variant)}</h2>")
             variant = scenario.runs[place] if scenario else None
             body += _run(run, variant, "h3", drawn=place < _MOST_VARIANTS_DRAWN)
-    if len(revisions) > 1:
-        body += ["<h2>Revisions</h2>", *_revisions(revisions)]
+    if revisions and scenario:
+        every = [*revisions, Revision("This revision", scenario.text, result)]
+        body += ["<h2>Revisions</h2>", *_revisions(every)]
     if scenario:
         body.append(f"<h2>The scenario file</h2>{_code(scenario.text)}")
     body.append(f"<footer>Made by bayesdeck {version('bayesdeck')}.</footer>")
@@ -66,7 +65,8 @@ def _run(run: Snapshot, scenario: Scenario | None, heading: str, drawn: bool) ->
 
 def _verdict(run: Snapshot) -> str:
     rows = (
-        f'<tr class="{mark.name.lower()}"><td>{mark}</td><th>{subject}</th><td>{text(words)}</td></tr>'
+        f'<tr class="{mark.name.lower()}"><td>{mark}</td>'
+        f"<th>{subject}</th><td>{text(words)}</td></tr>"
         for mark, subject, words in verdict_lines(run)
     )
     return f'<table class="verdict">{"".join(rows)}</table>'
@@ -81,7 +81,10 @@ def _revisions(revisions: Sequence[Revision]) -> Iterator[str]:
         )
         if changes := [line for line in list(lines)[2:] if not line.startswith("@@")]:
             yield _code("\n".join(f"{line[0]} {line[1:]}" for line in changes))
-        yield _table(tables.overview_table(revision.result.runs))
+        runs = revision.result.runs
+        yield _table(side_by_side.overview_table(runs))
+        for run in runs:
+            yield from map(_table, tables.headline_tables(run))
         before = revision.text
 
 

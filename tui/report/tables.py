@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesdeck.kernel.arrays import Indices
 from bayesdeck.scenarios.results.assessment import Comparison, Loo, Predictions
 from bayesdeck.scenarios.results.calibration import Calibration
 from bayesdeck.scenarios.results.posterior import Posterior
 from bayesdeck.scenarios.results.snapshot import Snapshot
 from bayesdeck.tui.report import figures
 from bayesdeck.tui.report.figures import counted, number
-from bayesdeck.tui.report.verdict import overall_mark
 
+FLAGGED = "! flagged"
 _BARS = "▁▂▃▄▅▆▇█"
 
 
@@ -31,7 +32,7 @@ def estimate_tables(run: Snapshot, most: int) -> list[Table]:
     tables = [
         run.posterior and _parameters(run.posterior, bool(run.sampling), most),
         _chains(run),
-        _asks(run, most),
+        asks_table(run, most),
     ]
     return [table for table in tables if table and table.rows]
 
@@ -49,40 +50,11 @@ def assessment_tables(run: Snapshot, most: int) -> list[Table]:
     return [table for table in tables if table and table.rows]
 
 
-def overview_table(runs: Sequence[Snapshot]) -> Table:
-    header = ("variant", "method", "acceptance", "R-hat", "ESS", "elpd", "")
-    return Table(header, [_overview(run) for run in runs])
-
-
-def variant_tables(runs: Sequence[Snapshot], most: int) -> list[Table]:
-    """Runs side by side: how each went, then each parameter and question in all of them."""
-    parameters: dict[str, list[Sequence[str]]] = {}
-    answers: dict[str, list[Sequence[str]]] = {}
-    for run in runs:
-        if run.posterior and run.posterior.summary:
-            for column, name in enumerate(run.posterior.names[:most]):
-                shown = figures.column_figures(run.posterior.summary, column)
-                parameters.setdefault(name, []).append((run.variant, *shown[:5], ""))
-        for text, answer in list(run.asks.items())[:most]:
-            shown_answer = figures.answer(answer.value, answer.mcse)
-            answers.setdefault(text, []).append((run.variant, shown_answer, ""))
-    names = {name for run in runs if run.posterior for name in run.posterior.names}
-    asked = {text for run in runs for text in run.asks}
-    blocks = max(2, most // len(runs))
-    tables = [
-        overview_table(runs),
-        Table(
-            ("parameter", "mean", "sd", "2.5%", "50%", "97.5%", ""),
-            _blocks(parameters, blocks),
-            _cut(blocks, len(names), "parameter", "the first"),
-        ),
-        Table(
-            ("question", "answer", ""),
-            _blocks(answers, most),
-            _cut(most, len(asked), "answer", "the first"),
-        ),
+def headline_tables(run: Snapshot) -> list[Table]:
+    """What is still known of a revision that has given up its draws."""
+    return [
+        table for table in (asks_table(run, 5), run.loo and _loo(run.loo)) if table and table.rows
     ]
-    return [table for table in tables if table.rows]
 
 
 def comparison_table(comparison: Comparison) -> Table:
@@ -100,34 +72,7 @@ def comparison_table(comparison: Comparison) -> Table:
     return Table(("model", "elpd", "se", "p_loo", "difference", "its se", "high k", ""), rows)
 
 
-def _blocks(by_name: dict[str, list[Sequence[str]]], most: int) -> list[Sequence[str]]:
-    rows: list[Sequence[str]] = []
-    for name, block in list(by_name.items())[:most]:
-        rows.append((name, *[""] * (len(block[0]) - 1)))
-        rows += [(f"  {variant}", *rest) for variant, *rest in block]
-    return rows
-
-
-def _overview(run: Snapshot) -> Sequence[str]:
-    summary = run.posterior.summary if run.posterior and run.sampling else None
-    worst = run.sampling.history[-1] if run.sampling and run.sampling.history else None
-    rhat = ess = ""
-    if worst:
-        rhat, ess = figures.rhat(worst.rhat), figures.ess(min(worst.ess_bulk, worst.ess_tail))
-    elif summary:
-        rhat, ess = figures.rhat(summary.rhat.max()), figures.ess(summary.ess_bulk.min())
-    return (
-        run.variant,
-        run.method,
-        f"{run.sampling.acceptance:.2f}" if run.sampling else "",
-        rhat,
-        ess,
-        f"{run.loo.elpd:,.1f} ± {run.loo.se:,.1f}" if run.loo else "",
-        f"{overall_mark(run)} {'trusted' if run.trusted else 'not trusted'}",
-    )
-
-
-def _cut(shown: int, total: int, noun: str, which: str) -> str:
+def cut(shown: int, total: int, noun: str, which: str) -> str:
     if shown >= total:
         return ""
     return f"{shown:,} of {counted(total, noun)}: {which}. --all or --json gives every one."
@@ -165,20 +110,25 @@ def _parameters(posterior: Posterior, chains: bool, most: int) -> Table | None:
     for column in chosen_columns(posterior, most):
         name, shown = posterior.names[column], figures.column_figures(summary, column)
         mode = math.nan if summary.mode is None else float(summary.mode[column])
-        last = shown[5:] if chains else (figures.estimate(mode, 0, float(summary.sd[column])),)
+        peak = "" if math.isnan(mode) else figures.estimate(mode, 0, float(summary.sd[column]))
+        last = shown[5:] if chains else (peak,)
         remarks = ["prediction" for span in predictions if span.start <= column < span.stop]
-        exact = posterior.exact.get(name)
-        if exact and exact.error_in_mcse is not None:
-            mean = figures.estimate(exact.mean, 0, exact.sd)
-            remarks.append(f"exact {mean}, {abs(exact.error_in_mcse):.1f} MCSE away")
+        remarks += filter(None, [beside_exact(posterior, name)])
         rows.append((name, *shown[:5], *last, "; ".join(remarks)))
     diagnostics = ("R-hat", "ESS bulk", "tail") if chains else ("mode",)
     which = "the first of each, and the worst mixed" if chains else "the first of each"
     return Table(
         ("parameter", "mean", "sd", "2.5%", "50%", "97.5%", *diagnostics, ""),
         rows,
-        _cut(len(rows), len(posterior.names), "parameter", which),
+        cut(len(rows), len(posterior.names), "parameter", which),
     )
+
+
+def beside_exact(posterior: Posterior, name: str) -> str:
+    exact = posterior.exact.get(name)
+    if exact is None or exact.error_in_mcse is None:
+        return ""
+    return f"exact {figures.estimate(exact.mean, 0, exact.sd)}: {abs(exact.error_in_mcse):.1f} MCSE"
 
 
 def _chains(run: Snapshot) -> Table | None:
@@ -203,10 +153,10 @@ def _chains(run: Snapshot) -> Table | None:
     return Table(("chain", "acceptance", "step", "divergences", "E-BFMI", mean, ""), rows)
 
 
-def _asks(run: Snapshot, most: int) -> Table:
+def asks_table(run: Snapshot, most: int) -> Table:
     asked = list(run.asks.items())[: 2 * most]
     rows = [(text, figures.answer(answer.value, answer.mcse), "") for text, answer in asked]
-    note = _cut(len(rows), len(run.asks), "answer", "the first")
+    note = cut(len(rows), len(run.asks), "answer", "the first")
     return Table(("question", "answer", ""), rows, note)
 
 
@@ -218,14 +168,15 @@ def _checks(run: Snapshot, most: int) -> Iterator[Table]:
         rows = [
             (
                 check.name,
-                *map(number, (check.observed, check.lower, check.upper)),
-                figures.p_value(check.p),
-                "! flagged" if check.flagged else "",
+                "" if math.isnan(check.observed) else number(check.observed),
+                *map(number, (check.lower, check.upper)),
+                "" if math.isnan(check.observed) else figures.p_value(check.p),
+                FLAGGED if check.flagged else "",
             )
             for check in checks[: most // 2]
         ]
         header = (f"check of {outcome.name}", "observed", "replicates 2.5%", "97.5%", "p", "")
-        yield Table(header, rows, _cut(len(rows), len(checks), "check", "the most extreme"))
+        yield Table(header, rows, cut(len(rows), len(checks), "check", "the most extreme"))
 
 
 def _shrinkage(run: Snapshot) -> Table:
@@ -245,7 +196,7 @@ def _sensitivity(run: Snapshot, most: int) -> Table:
         remark = f"! {influence.diagnosis}" + (f": the prior of {culprit}" if culprit else "")
         scaled = (f"{influence.prior:.3f}", f"{influence.likelihood:.3f}")
         rows.append((influence.target, *scaled, remark if influence.diagnosis else ""))
-    note = _cut(len(rows), len(moved), "figure", "the most sensitive")
+    note = cut(len(rows), len(moved), "figure", "the most sensitive")
     return Table(("sensitivity of", "to the prior", "to the data", ""), rows, note)
 
 
@@ -272,7 +223,7 @@ def _predictions(block: Predictions, most: int) -> Table:
         shown = (figures.estimate(float(column[place]), blur) for column in columns)
         rows.append((f"line {line}", *shown, ""))
     header = ("mean", "2.5%", "97.5%", "expected 2.5%", "97.5%", "")
-    note = _cut(len(rows), len(block.lines), "row", "the first")
+    note = cut(len(rows), len(block.lines), "row", "the first")
     return Table((f"{block.outcome} in {block.file.rpartition('/')[2]}", *header), rows, note)
 
 
@@ -283,11 +234,16 @@ def _calibration(study: Calibration, most: int) -> Table:
             covered.name,
             f"{figures.percent(covered.coverage, 1)} ± {figures.percent(covered.se, 1)}",
             "" if covered.integrated is None else figures.percent(covered.integrated, 2),
-            "".join(_BARS[7 * count // max(1, covered.ranks.max())] for count in covered.ranks),
+            _bars(covered.ranks),
             figures.p_value(covered.uniform_p),
-            "! flagged" if covered.flagged else "",
+            FLAGGED if covered.flagged else "",
         )
         for covered in worst_first[:most]
     ]
-    header = ("calibration of", "95% coverage", "integrated", "ranks", "p of flat", "")
-    return Table(header, rows, _cut(len(rows), len(worst_first), "parameter", "the flagged first"))
+    header = ("calibration", "95% coverage", "exactly", "ranks", "p flat", "")
+    return Table(header, rows, cut(len(rows), len(worst_first), "parameter", "the flagged first"))
+
+
+def _bars(ranks: Indices) -> str:
+    counts = ranks.reshape(-1, 2).sum(axis=1) if len(ranks) % 2 == 0 and len(ranks) > 10 else ranks
+    return "".join(_BARS[7 * count // max(1, counts.max())] for count in counts)

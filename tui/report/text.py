@@ -1,5 +1,6 @@
 """The report for a terminal or a log: the verdict first, then the figures."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -8,14 +9,14 @@ from rich.cells import cell_len
 from bayesdeck.scenarios.results.assessment import Comparison
 from bayesdeck.scenarios.results.findings import Finding, Severity
 from bayesdeck.scenarios.results.snapshot import Result, Snapshot
-from bayesdeck.tui.report import tables
-from bayesdeck.tui.report.account import account, rows_account
+from bayesdeck.tui.report import side_by_side, tables
+from bayesdeck.tui.report.account import account, rows_account, simulations_account
 from bayesdeck.tui.report.figures import plain
 from bayesdeck.tui.report.tables import Table
 from bayesdeck.tui.report.verdict import MARKS, Mark, verdict_lines
 
 USUAL_ROWS = 40
-_LONGEST_NAME = 60
+_LEAST_NAME = 12
 
 
 def report(result: Result, width: int = 100, most: int = USUAL_ROWS) -> str:
@@ -23,8 +24,8 @@ def report(result: Result, width: int = 100, most: int = USUAL_ROWS) -> str:
     if len(result.runs) == 1:
         run = result.runs[0]
         blocks.append(verdict_text(run, width))
-        blocks += map(table_text, tables.estimate_tables(run, most))
-        blocks += map(table_text, tables.assessment_tables(run, most))
+        own = [*tables.estimate_tables(run, most), *tables.assessment_tables(run, most)]
+        blocks += (table_text(table, width) for table in own)
         blocks.append(wrapped(account(run), width))
     elif result.runs:
         blocks += _variants(result.runs, width, most)
@@ -41,7 +42,7 @@ def comparison_report(comparison: Comparison, runs: Mapping[str, Snapshot], widt
     verdict = comparison.verdict
     if doubtful := [name for name, run in runs.items() if not run.trusted]:
         verdict = f"{Mark.FAILED} No ranking can be trusted: the fit of {doubtful[0]} is not."
-    blocks = [wrapped([verdict], width), table_text(tables.comparison_table(comparison))]
+    blocks = [wrapped([verdict], width), table_text(tables.comparison_table(comparison), width)]
     return "\n\n".join([*blocks, "\n".join(grave)] if grave else blocks)
 
 
@@ -49,56 +50,57 @@ def verdict_text(run: Snapshot, width: int) -> str:
     return "\n".join(_marked(*line, width) for line in verdict_lines(run))
 
 
-def table_text(table: Table) -> str:
+def table_text(table: Table, width: int) -> str:
+    """A name or a remark that does not fit beside its figures gets a line of its own."""
     rows = [[plain(cell) for cell in row] for row in (table.header, *table.rows)]
-    filled = [c for c in range(len(table.header)) if any(row[c] for row in rows[1:])]
-    widths = {c: max(cell_len(row[c]) for row in rows) for c in filled}
-    # One long name pushes its own figures aside, not everyone's.
-    widths[0] = min(widths.get(0, 0), _LONGEST_NAME)
+    columns = [c for c in range(1, len(table.header) - 1) if any(row[c] for row in rows[1:])]
+    widths = {c: max(cell_len(row[c]) for row in rows) for c in columns}
+    room = max(width - sum(widths.values()) - 2 * len(widths), _LEAST_NAME)
+    names = [cell_len(row[0]) for row in rows if any(row[1:])]
+    indent = max((length for length in names if length <= room), default=_LEAST_NAME)
     lines = []
-    for row in rows:
-        padded = (
-            row[c] + gap if c in (0, len(row) - 1) else gap + row[c]
-            for c in filled
-            for gap in [" " * (widths[c] - cell_len(row[c]))]
+    for name, *cells, remark in rows:
+        if cell_len(name) > indent and (any(cells) or remark):
+            lines.append(name)
+            name = ""
+        line = name + " " * (indent - cell_len(name))
+        line += "".join(
+            " " * (2 + widths[c] - cell_len(cells[c - 1])) + cells[c - 1] for c in columns
         )
-        lines.append("  ".join(padded).rstrip())
-    return "\n".join([*lines, table.note] if table.note else lines)
+        if remark and cell_len(f"{line}  {remark}") > width:
+            lines += [line.rstrip(), _fill(remark, width, "    ", "    ")]
+        else:
+            lines.append(f"{line}  {remark}".rstrip())
+    return "\n".join([*lines, wrapped([table.note], width)] if table.note else lines)
 
 
 def wrapped(sentences: Iterable[str], width: int) -> str:
-    return "\n".join(_fill(sentence, width, "", "  ") for sentence in sentences)
+    return "\n".join(_fill(sentence, width, "", "  ") for sentence in sentences if sentence)
 
 
 def _variants(runs: Sequence[Snapshot], width: int, most: int) -> list[str]:
-    overview, *side_by_side = map(table_text, tables.variant_tables(runs, most))
+    blocks = [table_text(side_by_side.overview_table(runs), width)]
     # A finding that several variants share is told once.
-    told: dict[Finding, list[str]] = {}
+    sharing: dict[Finding, list[str]] = {}
     for run in runs:
         for finding in run.findings:
-            told.setdefault(finding, []).append(run.variant)
-    gravest_first = sorted(told, key=lambda finding: -list(Severity).index(finding.severity))
-    findings = [
-        _marked(
-            MARKS[finding.severity],
-            finding.subject.capitalize(),
-            f"[{'every variant' if len(told[finding]) == len(runs) else '; '.join(told[finding])}]"
-            f" {finding.text}",
-            width,
-        )
-        for finding in gravest_first
+            sharing.setdefault(finding, []).append(run.variant)
+    told: dict[str, list[str]] = {}
+    for finding, variants in sharing.items():
+        heading = "Every variant" if len(variants) == len(runs) else "; ".join(variants)
+        line = _marked(MARKS[finding.severity], finding.subject.capitalize(), finding.text, width)
+        told.setdefault(heading, []).append(line)
+    blocks += ["\n".join([wrapped([f"{name}:"], width), *lines]) for name, lines in told.items()]
+    shared = [
+        *side_by_side.estimate_tables(runs, most),
+        *side_by_side.assessment_tables(runs, most),
     ]
-    blocks = [overview, "\n".join(findings), *side_by_side]
-    for run in runs:
-        if own := [table_text(table) for table in tables.assessment_tables(run, most)]:
-            blocks += [f"[{plain(run.variant)}]\n{own[0]}", *own[1:]]
-    accounts = {
-        run.variant: account(run) if run.calibration else [rows_account(run)] for run in runs
-    }
-    if len({tuple(sentences) for sentences in accounts.values()}) == 1:
-        return [*blocks, wrapped(accounts[runs[0].variant], width)]
-    named = (f"[{variant}] {' '.join(sentences)}" for variant, sentences in accounts.items())
-    return [*blocks, wrapped(named, width)]
+    blocks += (table_text(table, width) for table in shared)
+    accounts = {run.variant: rows_account(run) for run in runs}
+    if len(set(accounts.values())) == 1:
+        return [*blocks, wrapped([rows_account(runs[0]), *simulations_account(runs)], width)]
+    named = [f"{variant}: {sentence}" for variant, sentence in accounts.items() if sentence]
+    return [*blocks, wrapped([*named, *simulations_account(runs)], width)]
 
 
 def _marked(mark: Mark, subject: str, text: str, width: int) -> str:
@@ -107,11 +109,12 @@ def _marked(mark: Mark, subject: str, text: str, width: int) -> str:
 
 
 def _fill(text: str, width: int, first: str, others: str) -> str:
+    """A number stays on one line with the word after it."""
     return textwrap.fill(
-        plain(text),
+        re.sub(r"(?<=[0-9]) (?=[a-z])", "\0", plain(text)),
         width,
         initial_indent=first,
         subsequent_indent=others,
         break_long_words=False,
         break_on_hyphens=False,
-    )
+    ).replace("\0", " ")
