@@ -1,4 +1,4 @@
-"""Newton's method on differences, for a few coordinates and many starts at once, with no compile."""
+"""Newton's method on differences, for a few coordinates and many starts, with no compile."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -163,11 +163,14 @@ def _check_arguments(
 ) -> None:
     """They must be known, but for the mean of a normal, which may hold normal unknowns."""
     for place, argument in enumerate(arguments):
-        is_mean = family == "normal" and place == 0
-        held = symbols_in(argument) & families.keys()
-        if names := sorted(s.payload for s in held if not (is_mean and families[s] == "normal")):
-            part = f"the sd in {what}" if family == "normal" and place else what
-            raise NotApplicableError(f"{part} depends on the unknown {names[0]}", line)
+        for symbol in sorted(symbols_in(argument) & families.keys(), key=lambda s: s.payload):
+            name = symbol.payload
+            if family != "normal" or place:
+                part = f"the sd in {what}" if family == "normal" else what
+                raise NotApplicableError(f"{part} depends on the unknown {name}", line)
+            if families[symbol] != "normal":
+                cause = f"the mean in {what} holds {name}, which would need a normal prior"
+                raise NotApplicableError(cause, line)
 
 
 def _uncensored(likelihood: Distribution) -> Distribution:

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
+from bayesdeck.kernel.direct.improper import runaways
 from bayesdeck.kernel.direct.landscape import Landscape
 from bayesdeck.kernel.direct.mesh import DEPTH, Frame, Mesh, enclosing_box
 from bayesdeck.kernel.direct.peaks import survey
 from bayesdeck.kernel.direct.posterior import (
     HeatMap,
     NotApplicableError,
-    Runaway,
     Streams,
     plotted_range,
 )
@@ -29,7 +29,7 @@ from bayesdeck.kernel.graph.model import Model
 # The share of the mass that a trusted grid may misplace.
 TOLERANCE = 2e-3
 # By the number of coordinates: the fewest cells in all, the usual, and the most.
-_CELLS = {1: (1 << 9, 1 << 15, 1 << 19), 2: (1 << 12, 1 << 16, 1 << 20)}
+_CELLS = {1: (1 << 9, 1 << 15, 1 << 19), 2: (1 << 12, 1 << 17, 1 << 21)}
 # An expression that takes more numbers than this over the grid is left to the draws.
 _MOST_NUMBERS, _MOST_VALUES = 30_000_000, 1 << 21
 _HEAT_MAP_CELLS = 96
@@ -44,8 +44,8 @@ class GridPosterior:
             )
         self._landscape = landscape = Landscape(model, breathe)
         self.coordinates = landscape.coordinates
-        self._relief = survey(landscape, model)
-        frame = Frame(self._relief)
+        relief = survey(landscape, model)
+        frame = Frame(relief)
         fewest, usual, most = _CELLS[size]
         cells = round(landscape.affordable(fewest, usual) ** (1 / size))
         box = enclosing_box(landscape, frame, max(cells // 4, 48))
@@ -56,7 +56,7 @@ class GridPosterior:
             if not np.isfinite(self._fine.log_total):
                 raise NotApplicableError("the posterior has no density in any cell of the grid")
             self.error = max(self._fine.roughness(), self._fine.distance(self._rough))
-            self.runaways = self._runaways()
+            self.runaways = runaways(landscape, self._fine, relief.peaks[0].position)
             room = min(most, 40 * landscape.affordable(fewest, most))
             if self.error < TOLERANCE / 4 or self.runaways or (1.7 * cells) ** size > room:
                 break
@@ -116,29 +116,6 @@ class GridPosterior:
         density = np.nan_to_num(np.exp(log_density), posinf=0).reshape(_HEAT_MAP_CELLS, -1)
         x_name, y_name = self.coordinates.names
         return HeatMap(x_name, y_name, ticks[0], ticks[1], density)
-
-    def _runaways(self) -> list[Runaway]:
-        """Coordinates whose mass reaches the end of the numbers, or never thins out."""
-        coordinates, mesh, found = self.coordinates, self._fine, []
-        outskirts = coordinates.limits * np.where(coordinates.logarithmic, 0.8, 1e-10)
-        for axis, unknown in enumerate(coordinates.unknowns):
-            ways = [
-                sign > 0
-                for sign in (-1, 1)
-                if mesh.mass[sign * mesh.points[..., axis] > outskirts[axis]].sum() > 1e-6
-                or (not unknown.prior.proper and self._never_thins(axis, sign))
-            ]
-            if ways:
-                found.append(Runaway(coordinates.names[axis], unknown.line, ways[0], len(ways) > 1))
-        return found
-
-    def _never_thins(self, axis: int, sign: int) -> bool:
-        """However low a plateau lies, it holds infinite mass."""
-        logarithmic = self.coordinates.logarithmic[axis]
-        points = np.tile(self._relief.peaks[0].position, (2, 1))
-        points[:, axis] = sign * np.array([100, 190] if logarithmic else [1e30, 1e59])
-        near, far = self._landscape(points) + (0 if logarithmic else np.log([1e30, 1e59]))
-        return bool(far > near - 1)
 
     def _both(self) -> list[tuple[Mesh, Floats]]:
         """The rough grid also has shorter tails, so a moment that rests on them disagrees."""

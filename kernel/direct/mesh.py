@@ -13,21 +13,27 @@ from bayesdeck.kernel.direct.peaks import Relief
 # The grid ends where a cell's mass is this many nats below the largest.
 DEPTH = 60.0
 # Each centre takes cells from the others. Lesser peaks make do with the cells that are there.
-_MOST_CENTRES = {1: 64, 2: 6}
+_MOST_CENTRES = {1: 64, 2: 16}
 
 
 @dataclass(frozen=True, eq=False)
 class Ruler:
-    """Cells are equally wide in the mark Σ asinh((coordinate − centre) / scale)."""
+    """Cells are equally wide in the mark Σ weight · asinh((coordinate − centre) / scale)."""
 
     centres: Floats
     scales: Floats
+    # The first is 1.
+    weights: Floats
 
     def mark(self, coordinate: Floats) -> Floats:
-        return np.asarray(np.arcsinh((coordinate[..., None] - self.centres) / self.scales).sum(-1))
+        return np.asarray(
+            np.arcsinh((coordinate[..., None] - self.centres) / self.scales) @ self.weights
+        )
 
     def slope(self, coordinate: Floats) -> Floats:
-        return np.asarray((1 / np.hypot(coordinate[..., None] - self.centres, self.scales)).sum(-1))
+        return np.asarray(
+            (1 / np.hypot(coordinate[..., None] - self.centres, self.scales)) @ self.weights
+        )
 
     def coordinate(self, mark: Floats) -> Floats:
         if len(self.centres) == 1:
@@ -57,7 +63,12 @@ class Frame:
         # A cliff at a peak needs fine cells, but not as fine as its width of nothing.
         scales = np.maximum(1.5 * widths.min(axis=1), 2e-3 * self.reaches)
         most = _MOST_CENTRES[len(self._origin)]
-        self.rulers = list(map(Ruler, self.centres[:most].T, scales[:most].T))
+        # Light peaks need fewer cells for the same error in the whole.
+        weights = np.exp([(p.log_mass - relief.peaks[0].log_mass) / 4 for p in relief.peaks[:most]])
+        self.rulers = [
+            Ruler(c, s, weights)
+            for c, s in zip(self.centres[:most].T, scales[:most].T, strict=True)
+        ]
 
     def marks(self, along: Floats) -> Floats:
         return np.array([r.mark(x) for r, x in zip(self.rulers, along.T, strict=True)]).T

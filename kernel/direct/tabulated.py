@@ -15,7 +15,7 @@ _MODE_BINS = 48
 
 
 def widths_of(values: Floats) -> Floats:
-    """How much a value varies within each cell. The gentler side is taken, so a jump is no slope."""
+    """How much a value varies within each cell: by its gentler side, if the other is a jump."""
     squares = np.zeros(values.shape)
     for axis in range(values.ndim):
         steps = np.abs(np.diff(values, axis=axis, prepend=np.nan, append=np.nan))
@@ -35,7 +35,9 @@ class Tabulated:
     def __init__(self, values: Floats, mass: Floats) -> None:
         held, heavy = mass > 0, mass > _SLIGHT_MASS
         self.mean = float(mass[held] @ values[held])
-        self.sd = float(np.sqrt(mass[held] @ np.square(values[held] - self.mean)))
+        distances = np.abs(values[held] - self.mean)
+        self.deviation = float(mass[held] @ distances)
+        self.sd = float(np.sqrt(mass[held] @ np.square(distances)))
         self._values, self._widths, self._mass = (
             values[heavy],
             widths_of(values)[heavy],
@@ -74,7 +76,7 @@ class Tabulated:
         return np.asarray(np.maximum(np.cumsum(changes)[:bins], 0) / step)
 
     def mode(self) -> float:
-        """Closes in on the highest bin while bins are wider than cells, then fits a parabola."""
+        """Closes in on the highest bin until the top is level or cells show, then fits a parabola."""
         low, high = self.quantile(1e-4), self.quantile(1 - 1e-4)
         for _ in range(40):
             edges = np.linspace(low, high, _MODE_BINS + 1)
@@ -83,12 +85,15 @@ class Tabulated:
             middle = edges[top] + step / 2
             inside = np.abs(self._values - middle) < (step + self._widths) / 2
             cell = self._mass[inside] @ self._widths[inside] / self._mass[inside].sum()
-            if not step > max(2 * cell, 1e-7 * (self.quantile(0.9) - self.quantile(0.1))):
+            before, at, after = np.log(np.pad(density, 1)[top : top + 3])
+            bend = 2 * at - before - after
+            if bend < 1e-3 or not step > max(
+                2 * cell, 1e-7 * (self.quantile(0.9) - self.quantile(0.1))
+            ):
                 break
             reach = _MODE_BINS / 2 * max(step / 8, 1.5 * cell)
             low, high = middle - reach, middle + reach
-        before, at, after = np.log(np.pad(density, 1)[top : top + 3])
-        shift = (after - before) / (2 * (2 * at - before - after))
+        shift = (after - before) / (2 * bend)
         return float(middle + step * shift if abs(shift) <= 0.5 else middle)
 
     def _bisected(self, level: float) -> float:
@@ -120,11 +125,12 @@ class GridMarginal:
 
     @cached_property
     def mean(self) -> Floats:
-        return np.array([self._agreed(fine, fine.mean, rough.mean) for fine, rough in self.places])
+        # Two tails can balance, and give a steady mean where none exists.
+        return self._agreed("mean") + 0 * self._agreed("deviation", 10 * AGREEMENT)
 
     @cached_property
     def sd(self) -> Floats:
-        return np.array([self._agreed(fine, fine.sd, rough.sd) for fine, rough in self.places])
+        return self._agreed("sd")
 
     @property
     def mode(self) -> Floats:
@@ -143,8 +149,8 @@ class GridMarginal:
     def _unchecked(self, level: float) -> Floats:
         return np.array([fine.quantile(level) for fine, _ in self.places])
 
-    @staticmethod
-    def _agreed(fine: Tabulated, figure: float, other: float) -> float:
+    def _agreed(self, moment: str, within: float = AGREEMENT) -> Floats:
+        fine, rough = np.array([[getattr(each, moment) for each in pair] for pair in self.places]).T
         # The sd is no yardstick, as it may not exist.
-        scale = fine.quantile(0.975) - fine.quantile(0.025)
-        return figure if abs(figure - other) < AGREEMENT * scale / 4 else np.nan
+        scale = (self._unchecked(0.975) - self._unchecked(0.025)) / 4
+        return np.where(np.abs(fine - rough) < within * scale, fine, np.nan)

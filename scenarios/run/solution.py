@@ -19,7 +19,7 @@ from bayesdeck.scenarios.results.posterior import Curve, ExactAnswer, Surface
 # A longer vector has its exact figures in the summary, but no curves.
 _MOST_CURVES = 1000
 _QUANTILES = ("lower", "median", "upper")
-_FROM_DRAWS = ("mean", "sd", "mcse_mean", *_QUANTILES)
+_MOMENTS = ("mean", "sd", "mcse_mean")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +44,14 @@ class Solution:
         for variable in self.draws.model.variables:
             marginal = self._marginals.get(variable)
             figures = _figures(marginal) if marginal else {}
+            gaps = {name: np.isnan(figures.get(name, np.nan)) for name in _QUANTILES}
             # An unknown's moments are missing only where they may not exist.
-            wanted = _QUANTILES if marginal and variable.value.op == "symbol" else _FROM_DRAWS
-            if any(np.isnan(figures.get(name, np.nan)).any() for name in wanted):
+            if not (marginal and variable.value.op == "symbol"):
+                gaps |= dict.fromkeys(_MOMENTS, np.isnan(figures.get("sd", np.nan)))
+            if any(gap.any() for gap in gaps.values()):
                 drawn = vars(summarise_independent(self.draws.values[..., variable.columns]))
-                for name in wanted:
-                    known = figures.get(name, np.nan)
-                    figures[name] = np.where(np.isnan(known), drawn[name], known)
+                for name, gap in gaps.items():
+                    figures[name] = np.where(gap, drawn[name], figures.get(name, np.nan))
             for name, figure in figures.items():
                 columns[name][variable.columns] = figure
         return Summary(**columns)
@@ -110,6 +111,6 @@ def _figures(marginal: Marginal) -> dict[str, Floats]:
         "lower": lower,
         "median": median,
         "upper": upper,
-        "mcse_mean": 0 * marginal.mean,
+        "mcse_mean": 0 * np.abs(marginal.mean),
         "mode": marginal.mode,
     }
