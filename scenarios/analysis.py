@@ -130,6 +130,11 @@ def analyse(scenario: Scenario) -> Analysis:
         selection = select(scope, where, holdout, absent) if scope.table else None
         binder = Binder(scope, selection.fitted if selection else None)
         model, seen = bound_model(scenario.model, binder, selection, absent)
+        if scenario.data and not (seen or simulates):
+            raise scenario.model.error(
+                "The model has no observe line, so it would learn nothing from the data.",
+                "Write observe before the outcome, as in observe y ~ normal(mu, sigma).",
+            )
         selection = selection and with_predictable(binder, selection)
     findings = (*_notes(scope, filters, asked), *(selection.findings if selection else ()))
     analysis = Analysis(scenario, model, findings, binder, seen, selection)

@@ -20,7 +20,7 @@ from bayesdeck.scenarios.language.questions import OverDraws, Question
 from bayesdeck.scenarios.results.posterior import Answer
 
 if TYPE_CHECKING:
-    from bayesdeck.scenarios.run.direct import Solution
+    from bayesdeck.scenarios.run.solution import Solution
 
 # Numbers held at once. A question about many rows is answered a part of them at a time.
 _MOST_HELD = 1 << 22

@@ -31,6 +31,7 @@ Side = tuple[Node, Operand]
 
 
 def compared(binder: Binder, node: Comparison, frame: Frame | None) -> Expr:
+    _refuse_unquoted_labels(binder, node)
     sides = [(operand, binder.value(operand, frame)) for operand in node.operands]
     tests = [
         _pair(binder, operator, left, right)
@@ -57,6 +58,18 @@ def never_held(node: Node, text: str, owner: str, labels: list[str]) -> InputErr
     meant = nearest(text, labels[:10_000])
     hint = f'Did you mean "{meant}"? ' if meant else ""
     return node.at.error(f'{owner} has no label "{text}".', f"{hint}It has {listed(labels)}.")
+
+
+def _refuse_unquoted_labels(binder: Binder, node: Comparison) -> None:
+    scope = binder.scope
+    for name in filter(scope.is_undefined, node.operands):
+        for column in filter(None, map(scope.column, node.operands)):
+            assert scope.table is not None
+            if not scope.is_row_number(column) and name.brief in scope.table.labels(column).names:
+                raise name.at.error(
+                    f"{name.brief} is a label of {column}, so it needs quotes.",
+                    f'Write "{name.brief}".',
+                )
 
 
 def _pair(binder: Binder, operator: str, left: Side, right: Side) -> Expr:

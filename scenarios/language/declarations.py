@@ -24,7 +24,9 @@ from bayesdeck.scenarios.language.syntax import (
     Prior,
     Target,
     is_call,
+    walk,
 )
+from bayesdeck.scenarios.language.traversal import is_reduction
 
 if TYPE_CHECKING:
     from bayesdeck.scenarios.language.binder import Binder
@@ -52,9 +54,7 @@ def bind(binder: Binder, declaration: Declaration, frame: Frame | None) -> Mappi
         return {target.name: binder.value(right, frame or binder.fitted)}
     site = _Site(target, frame.axis, frame) if frame else _site(binder, target)
     if isinstance(declaration, Definition):
-        return {
-            target.name: spread(site.fitted(right, binder.number(right, site.frame)), site.axis)
-        }
+        return {target.name: _for_each(binder, right, site)}
     if isinstance(right, Call) and right.function == "multi_normal":
         return _multi_normal(binder, declaration, right, site)
     if len(declaration.targets) > 1:
@@ -102,6 +102,18 @@ def _site(binder: Binder, target: Target) -> _Site:
             f"Its length is a whole number from 1 to {MOST_UNKNOWNS:,}.",
         )
     return _Site(target, binder.numbered(int(size)), binder.fitted)
+
+
+def _for_each(binder: Binder, node: Node, site: _Site) -> Expr:
+    value = site.fitted(node, binder.number(node, site.frame))
+    reduction = next(filter(is_reduction, walk(node)), None)
+    if value.axis is None and isinstance(site.frame, LabelFrame) and reduction:
+        raise reduction.at.error(
+            f"{reduction.brief} runs over all the rows, so it is the same for every label.",
+            f"Drop the index of {site.target.name}, or add each label's figure to the data as a "
+            "column.",
+        )
+    return spread(value, site.axis)
 
 
 def _plain(binder: Binder, node: Node, site: _Site, ordered: bool = False) -> Expr:

@@ -22,6 +22,7 @@ from bayesdeck.kernel.graph.expression import Expr
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.language.axes import aligned
 from bayesdeck.scenarios.language.frames import Frame
+from bayesdeck.scenarios.language.limits import MOST_WRAPPERS
 from bayesdeck.scenarios.language.syntax import Call, Name, Node, did_you_mean
 
 if TYPE_CHECKING:
@@ -57,11 +58,17 @@ def distribution(binder: Binder, node: Node, frame: Frame | None) -> Distributio
         raise _not_a_distribution(node)
     try:
         whole = _COMPOUND.get(node.function, _family)(binder, node, frame)
-        return _truncated(binder, node, whole, frame)
+        whole = _truncated(binder, node, whole, frame)
     except DistributionError as error:
         usage = _USAGES.get(node.function, "")
         cause = str(error)
         raise node.at.error(f"{cause}.", f"Write {usage}." if usage else "") from None
+    if _wrappers(whole) > MOST_WRAPPERS:
+        raise node.at.error(
+            f"This wraps a distribution more than {MOST_WRAPPERS} times.",
+            "Write a mixture of mixtures as one mixture.",
+        )
+    return whole
 
 
 def refuse_invalid_arguments(node: Node, made: Distribution, frame: Frame | None) -> None:
@@ -75,6 +82,10 @@ def refuse_invalid_arguments(node: Node, made: Distribution, frame: Frame | None
         family = FAMILIES.get(made.name)
         usage = f" The arguments are {made.name}({', '.join(family.parameters)})." if family else ""
         raise node.at.error(f"{cause[0].upper()}{cause[1:]}{there}.", f"Change that value.{usage}")
+
+
+def _wrappers(made: Distribution) -> int:
+    return 1 + max(map(_wrappers, made.parts), default=-1)
 
 
 def _family(binder: Binder, call: Call, frame: Frame | None) -> Distribution:
@@ -165,7 +176,8 @@ def _not_a_distribution(node: Node) -> InputError:
     name = node.function
     if name in JOINT:
         return node.at.error(f"{name}(…) can only be a whole prior.", f"Write {JOINT[name]}.")
-    remedy = f"{did_you_mean(name, DISTRIBUTIONS)}The distributions are {', '.join(DISTRIBUTIONS)}."
+    remedy = did_you_mean(name, DISTRIBUTIONS).strip()
+    remedy = remedy or f"The distributions are {', '.join(DISTRIBUTIONS)}."
     if name.lower() in _KNOWN_ELSEWHERE:
         remedy = f"Write {_KNOWN_ELSEWHERE[name.lower()]}."
     return node.at.error(f"There is no distribution {name}.", remedy)

@@ -53,6 +53,9 @@ _KNOWN_ELSEWHERE = {
     "pnorm": "normal_cdf",
     "ifelse": "where",
     "std": "sd",
+    **dict.fromkeys(("p", "Pr", "prob"), "P(condition), in an ask"),
+    **dict.fromkeys(("q", "quantile", "median"), "Q(x, 0.5), in an ask"),
+    "e": "exp(x), or E(x) in an ask",
     "pow": "x ** y",
     "square": "x ** 2",
 }

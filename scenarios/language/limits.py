@@ -4,6 +4,8 @@ MOST_LINES = 5_000
 MOST_CHARACTERS = 1_000_000
 # Brackets within brackets. A long sum is flat and does not count.
 MOST_NESTING = 50
+# Each distribution within another multiplies the size of a tail probability.
+MOST_WRAPPERS = 4
 MOST_UNKNOWNS = 200_000
 # Categories, cut points or the elements of an ordered vector: each adds to the compiled code.
 MOST_COMPONENTS = 200

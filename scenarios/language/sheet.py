@@ -46,7 +46,8 @@ class Sheet:
 
     def __init__(self, scope: Scope, table: Table, holds: Holds, hidden: Gaps = None) -> None:
         self.scope, self.table = scope, table
-        self._holds, self._hidden = holds, hidden
+        self._hidden = hidden
+        self._holds = cache(lambda condition: holds(scope, condition, self.everything()))
         self._frames: dict[bytes, Frame] = {}
         self._declared_gaps: dict[Declaration, Gaps] = {}
         self._column_gaps = cache(self._find_column_gaps)
@@ -130,7 +131,7 @@ class Sheet:
         if gaps is not None and isinstance(node, Chain) and node.operators[0] in ("and", "or"):
             # One operand can settle the answer whatever the others would be.
             for operand in filter(self.scope.is_plain_data, node.operands):
-                holds = self._holds(self.scope, operand, self.everything())
+                holds = self._holds(operand)
                 gaps = gaps & ~(self.filled(operand) & (holds == (node.operators[0] == "or")))
         return gaps
 
@@ -153,7 +154,7 @@ class Sheet:
         if is_call(call, "where") and len(inner) == 3 and _either(inner[1:]) is not None:
             condition = call.arguments[0]
             if self.scope.is_plain_data(condition):
-                taken = self._holds(self.scope, condition, self.everything())
+                taken = self._holds(condition)
                 yes, no = inner[1:]
                 inner[1] = None if yes is None else yes & taken
                 inner[2] = None if no is None else no & ~taken
