@@ -49,9 +49,7 @@ class Checker:
         self._wanted = min(max(values // max(rows, 1), _FEWEST_REPLICATES), MOST_REPLICATES)
         widest = max((tally.replication.widest for tally in self._tallies), default=1)
         self._block = min(max(_BLOCK_VALUES // widest, 1), _BLOCK_REPLICATES)
-        self._sketches = [
-            Sketch(analysis, tally, self._wanted, seed, prior) for tally in self._tallies
-        ]
+        self._sketches = [Sketch(analysis, tally, seed, prior) for tally in self._tallies]
         self._operations = self._block * rows * _OPERATIONS_A_VALUE
         self._planned: Indices = np.empty(0, dtype=np.int64)
         self._done = 0
@@ -63,8 +61,9 @@ class Checker:
         places = self._places(draws)
         if not np.array_equal(places, self._planned):
             self._planned, self._done, self._results = places, 0, ()
-            for part in (*self._tallies, *self._sketches):
-                part.clear()
+            for tally, sketch in zip(self._tallies, self._sketches, strict=True):
+                tally.blocks.clear()
+                sketch.begin(len(places))
         spans = [slice(at, at + self._block) for at in range(self._done, len(places), self._block)]
         ready = list(takewhile(lambda span: places[span].max() < draws.count, spans))
         step = _BLOCKS_A_WORKER * self._workers.count

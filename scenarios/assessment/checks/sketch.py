@@ -33,17 +33,14 @@ class Sampled(NamedTuple):
 
 
 class Sketch:
-    def __init__(
-        self, analysis: Analysis, tally: Tally, replicates: int, seed: int, prior: bool
-    ) -> None:
+    def __init__(self, analysis: Analysis, tally: Tally, seed: int, prior: bool) -> None:
         self._analysis, self._tally, self._seed, self._prior = analysis, tally, seed, prior
         self._likelihood = tally.observation.likelihood
         rng, rows = generator(seed, Stream.SKETCH), tally.replication.rows
         self._rows: Indices | slice = slice(None)
         if rows > _MOST_ROWS:
             self._rows = np.sort(rng.choice(rows, _MOST_ROWS, replace=False))
-        self._keeps = rng.permutation(replicates) < max(_VALUES // rows, _FEWEST_REPLICATES)
-        self._keeps[0] = True
+        self._keeps: Flags = np.empty(0, dtype=np.bool_)
         self._observed = tally.outcome[0, self._rows] if tally.has_values else None
         binary = is_binary(self._likelihood) and rows > 1 and not prior
         self._chance = Evaluator([tally.replication.likelihood.mean()]) if binary else None
@@ -53,7 +50,11 @@ class Sketch:
             unknown: np.zeros(unknown.size) for unknown in symbols_in(*self._likelihood.arguments)
         }
 
-    def clear(self) -> None:
+    def begin(self, replicates: int) -> None:
+        kept = max(_VALUES // self._tally.replication.rows, _FEWEST_REPLICATES)
+        # At random, as every nth replicate might come from the same chain.
+        self._keeps = generator(self._seed, Stream.SKETCH, 1).permutation(replicates) < kept
+        self._keeps[0] = True
         self._seen, self._blocks = 0, []
         for total in self._sums.values():
             total.fill(0)

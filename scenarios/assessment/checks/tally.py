@@ -34,9 +34,6 @@ class Tally:
         self._fixed: dict[Planned, Floats] = {}
         self.blocks: list[Measured] = []
 
-    def clear(self) -> None:
-        self.blocks.clear()
-
     @property
     def wild(self) -> int:
         return sum(block.wild for block in self.blocks)
