@@ -76,7 +76,7 @@ class Tabulated:
         return np.asarray(np.maximum(np.cumsum(changes)[:bins], 0) / step)
 
     def mode(self) -> float:
-        """Closes in on the highest bin until the top is level or cells show, then fits a parabola."""
+        """Closes in on the highest bin until it is level or cells show, then fits a parabola."""
         low, high = self.quantile(1e-4), self.quantile(1 - 1e-4)
         for _ in range(40):
             edges = np.linspace(low, high, _MODE_BINS + 1)

@@ -52,8 +52,8 @@ def grid_findings(grid: GridPosterior) -> tuple[Finding, ...]:
             "heavy-tails",
             Subject.COMPUTATION,
             Severity.NOTE,
-            f"The posterior of {unknown.name} (line {unknown.line}) has tails so heavy that its "
-            f"{'mean and sd' if np.isnan(marginal.mean).any() else 'sd'} may not exist.",
+            f"The posterior of {unknown.name} (line {unknown.line}) has far tails that leave its "
+            f"{'mean and sd' if np.isnan(marginal.mean).any() else 'sd'} in doubt, or infinite.",
             "Read its median and interval.",
         )
         for unknown in dict.fromkeys(grid.coordinates.unknowns)

@@ -45,7 +45,10 @@ def assert_is(solved, name, reference):
 )
 def test_beta_with_binomial_and_bernoulli_together(exact, prior, a, b):
     solved = exact(
-        f"p ~ {prior}\nobserve hit ~ bernoulli(p)\nobserve s ~ binomial(20, p)\nmiss = 100 * (1 - p)",
+        f"""p ~ {prior}
+        miss = 100 * (1 - p)
+        observe hit ~ bernoulli(p)
+        observe s ~ binomial(20, p)""",
         s=4,
     )
     hits = ROWS["hit"].sum() + 4

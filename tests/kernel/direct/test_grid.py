@@ -127,7 +127,8 @@ def test_bounds_that_depend_on_the_other_unknown(grid):
 def test_swapped_labels_are_both_found(grid):
     y = np.concatenate([1000 + Y, 1040 + Y[:6]])
     solved = grid(
-        "m[2] ~ normal(0, 2000)\nobserve y ~ mixture([0.55, 0.45], normal(m[1], 1), normal(m[2], 1))",
+        """m[2] ~ normal(0, 2000)
+        observe y ~ mixture([0.55, 0.45], normal(m[1], 1), normal(m[2], 1))""",
         {"y": y},
     )
     assert solved.solution.trusted
