@@ -10,7 +10,7 @@ from bayesdeck.scenarios.results.findings import Finding, Severity
 
 if TYPE_CHECKING:
     from bayesdeck.scenarios.analysis import Analysis
-    from bayesdeck.scenarios.run.direct import Solution
+    from bayesdeck.scenarios.run.solution import Solution
 
 
 @dataclass(frozen=True, eq=False)
