@@ -60,7 +60,7 @@ def _ordered(spellings: set[str], grid: Grid) -> tuple[tuple[str, ...], list[str
 
 def _is_label(name: str, others: Sequence[str], grid: Grid) -> bool:
     """Among words NA may be North America or Namibia, and Na sodium."""
-    is_among_codes = any(re.fullmatch("[A-Z]{2,5}", other) for other in others)
+    is_among_codes = all(re.fullmatch("(?!YES|LOW)[A-Z]{2,5}", other) for other in others)
     return name != "NA" or (not grid.quotes_text and (is_among_codes or not grid.writes_na))
 
 

@@ -51,6 +51,8 @@ class Regression:
         self._lines: list[str] = []
         # The population's coefficients, by the parts that they multiply, until a group takes them.
         self._coefficients: dict[frozenset[str], tuple[str, Regressor]] = {}
+        # How finely each slope's predictor must have its average written.
+        self._precisions: dict[str, float] = {}
         self._summands: list[str] = []
         self._fields: dict[str, str] = {}
 
@@ -90,6 +92,7 @@ class Regression:
             sd = _WIDTH * widening * self._per_unit(slope, about_zero=not has_intercept)
             self._lines.append(f"{name} ~ normal(0, {rounded(sd)})")
             self._coefficients[frozenset(slope.parts)] = name, slope
+            self._precisions[name] = slope.sd / widening / 10
         if self._outcome.levels:
             self._cutpoints()
         elif has_intercept:
@@ -107,7 +110,7 @@ class Regression:
         return [
             f"{sign if slope.mean > 0 else {'+': '-', '-': '+'}[sign]} {name} * {average}"
             for name, slope in self._coefficients.values()
-            if (average := rounded(abs(slope.mean), slope.sd / 10)) != "0"
+            if (average := rounded(abs(slope.mean), self._precisions[name])) != "0"
         ]
 
     def _intercept(self, regressor: Regressor) -> None:
@@ -141,10 +144,13 @@ class Regression:
         index = f"[{', '.join(map(quoted_name, group.columns))}]"
         self._lines += ["", f"# What varies by {' and '.join(map(quoted_name, group.columns))}."]
         effects, means, sds = [], [], []
+        is_joint = group.correlated and len(group.regressors) > 1
         for regressor in group.regressors:
             words = regressor.words or ("intercept",)
-            # Around the population's coefficient is the same model as around 0, and mixes faster.
-            mean, _ = self._coefficients.pop(frozenset(regressor.parts), ("0", None))
+            mean = "0"
+            if is_joint:
+                # The same model as around 0. Joint effects mix faster this way, single ones slower.
+                mean, _ = self._coefficients.pop(frozenset(regressor.parts), (mean, None))
             means.append(mean)
             kind = "by" if mean != "0" else "shift"
             effects.append(self._name(*words, kind, *group.columns) + index)
@@ -155,7 +161,7 @@ class Regression:
                 scale *= math.hypot(1, *(r.mean / r.sd for r in group.regressors if r.sd))
             self._lines.append(f"{sds[-1]} ~ half_student_t(3, {rounded(scale)})")
             self._summands.append(_times(effects[-1], regressor))
-        if group.correlated and len(effects) > 1:
+        if is_joint:
             correlation = self._name("corr", *group.columns)
             arguments = f"[{', '.join(means)}], [{', '.join(sds)}], {correlation}"
             self._lines.append(f"{correlation} ~ lkj(2)")

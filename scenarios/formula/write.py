@@ -18,13 +18,15 @@ from bayesdeck.scenarios.formula.notation import (
     INTERCEPT,
     Expansion,
     Formula,
+    Syntax,
     fault,
+    function,
     parse_formula,
     spelling,
 )
-from bayesdeck.scenarios.formula.outcome import read_outcome
+from bayesdeck.scenarios.formula.outcome import Outcome, read_outcome
 from bayesdeck.scenarios.formula.regression import GroupTerm, Regression
-from bayesdeck.scenarios.formula.variables import category, measure, variable
+from bayesdeck.scenarios.formula.variables import Measure, category, measure, variable
 
 
 def scenario_text(data: str | Path, formula: str, family: str, destination: str | Path) -> str:
@@ -33,7 +35,7 @@ def scenario_text(data: str | Path, formula: str, family: str, destination: str 
         raise InputError(f"There is no family `{family}`.", suggestion(family, FAMILIES))
     try:
         parsed = parse_formula(formula)
-        model = _model(parsed, family, read_table(data, parsed.names))
+        model, where = _model(parsed, family, read_table(data, parsed.names))
     except RecursionError:
         raise fault("The formula is nested too deeply.", "Use fewer brackets.") from None
     document = tomlkit.document()
@@ -43,6 +45,9 @@ def scenario_text(data: str | Path, formula: str, family: str, destination: str 
         "put what you know in their place."
     )
     document["data"] = _relative(Path(data), Path(destination))
+    if where:
+        document.add(tomlkit.comment("A count of 0 with no exposure says nothing."))
+        document["where"] = where
     document["model"] = tomlkit.value(as_block(model))
     return tomlkit.dumps(document)
 
@@ -54,14 +59,16 @@ def _relative(data: Path, destination: Path) -> str:
     return (file if path.parts.count("..") > 2 else path).as_posix()
 
 
-def _model(formula: Formula, family: str, table: Table) -> str:
+def _model(formula: Formula, family: str, table: Table) -> tuple[str, str]:
+    """The statements, and a filter for the rows if they need one."""
     outcome = read_outcome(formula.left, family, table)
     named = {table.resolve(name) for name in formula.names if name in spelling(formula.left)}
     right = Expansion(formula.right, [name for name in table.names if name not in named])
     terms = [*right.terms, *(term for varying in right.varying for term in varying.terms)]
     variables = {f: variable(right.syntax[f], table) for term in terms for f in term}
     groups = {f: category(right.syntax[f], table) for v in right.varying for f in v.group}
-    offsets = [measure(node, table) for node in right.offsets]
+    filters: list[str] = []
+    offsets = [_offset(node, family, outcome, table, filters) for node in right.offsets]
     parts = [outcome, *variables.values(), *groups.values(), *offsets]
     used = np.logical_and.reduce([part.present for part in parts])
     if not used.any():
@@ -83,6 +90,24 @@ def _model(formula: Formula, family: str, table: Table) -> str:
         raise fault("The formula has no terms.")
     linked = outcome.linked(family, used) - sum(offset.values[used] for offset in offsets)
     regression = Regression(family, outcome, linked, table.names)
-    return regression.text(
-        regressors(population, variables, used), group_terms, [offset.text for offset in offsets]
-    )
+    fixed = regressors(population, variables, used)
+    text = regression.text(fixed, group_terms, [offset.text for offset in offsets])
+    return text, " and ".join(filters)
+
+
+def _offset(
+    node: Syntax, family: str, outcome: Outcome, table: Table, filters: list[str]
+) -> Measure:
+    """Adds to `filters` where the log of an exposure of 0 would stand beside a count of 0."""
+    is_rate = FAMILIES[family].counts and FAMILIES[family].link == "log"
+    if is_rate and function(node) == "log" and len(node.args) == 1:
+        exposure = measure(node.args[0], table)
+        empty = exposure.values <= 0
+        if empty.any() and not np.any(
+            ((exposure.values < 0) | (outcome.observed.values > 0))[empty]
+        ):
+            filters.append(f"{exposure.text} > 0")
+            return Measure(
+                f"log({exposure.text})", np.log(np.where(empty, np.nan, exposure.values))
+            )
+    return measure(node, table)

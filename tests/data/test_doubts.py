@@ -89,9 +89,9 @@ def test_a_region_called_na_is_a_label_and_is_said_to_be(table):
 
 
 def test_na_is_missing_among_words_when_it_is_so_among_numbers(table):
-    found = table("y,sex,region\nNA,male,EU\n2,NA,NA\n3,female,EU\n")
+    found = table("y,sex,region\nNA,MALE,EU\n2,NA,NA\n3,FEMALE,EU\n")
     assert (found.labels("sex").names, found.labels("region").names) == (
-        ("female", "male"),
+        ("FEMALE", "MALE"),
         ("EU", "NA"),
     )
     assert "`NA` is read as missing" in found.notes("sex")[0].text

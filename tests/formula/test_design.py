@@ -155,6 +155,14 @@ def test_cbind_counts_successes_and_failures(write):
     assert "observe hits ~ binomial(n, " in defined(write("cbind(hits, n - hits) ~ x", "binomial"))
 
 
+def test_rows_with_no_exposure_are_filtered_unless_they_have_a_count(write):
+    formula, columns = "k ~ offset(log(t))", {"k": [0, 30, 50, 0], "t": [0, 1, 3, 0.5]}
+    (run,) = fitted(write(formula, "poisson", columns)).values()
+    assert (run["rows"]["used"], run["rows"]["lines"]["filtered"]) == (3, [2])
+    with pytest.raises(InputError, match="no finite value on line 2"):
+        write(formula, "poisson", columns | {"k": [1, 30, 50, 0]})
+
+
 def test_awkward_names_and_labels_stay_text(write):
     labels = np.array(['say "hi"', "a\\b", "#1", '"""', "<5", "5+"])[np.arange(N) % 6]
     names = ["ph.ecog", "dose (mg)", "sigma", "and", "größe", "2nd", "level", "b_level", "a#b"]
