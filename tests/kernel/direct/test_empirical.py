@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import optimize, special, stats
-from written import Solved, figures_of, written
+from solved import Solved, figures_of
+from written import written
 
 from bayesdeck.scenarios.errors import InputError
 
@@ -21,7 +22,7 @@ MEANS = "mu ~ flat()\ntau ~ flat(lower=0)\nm[g] ~ normal(mu, tau)\nobserve y ~ n
 
 @pytest.fixture
 def empirical(tmp_path):
-    return lambda model, columns: Solved(written(tmp_path, model, columns), "empirical-bayes")
+    return lambda model, columns: Solved(written(tmp_path, model, **columns), "empirical-bayes")
 
 
 def maximum(log_likelihood, start):

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import integrate, stats
-from written import Solved, figures_of, written
+from solved import Solved, figures_of
+from written import written
 
 from bayesdeck.scenarios.errors import InputError
 
@@ -25,8 +26,9 @@ ROWS = {
 
 @pytest.fixture
 def exact(tmp_path):
-    def solved(model, columns=ROWS, settings="", method="auto", draws=4000, **values):
-        return Solved(written(tmp_path, model, columns, settings, **values), method, draws)
+    def solved(model, columns=ROWS, prior=False, method="auto", draws=4000, s=None):
+        changes = ["prior=true"] * prior + [f"values.s={s}"] * (s is not None)
+        return Solved(written(tmp_path, model, *changes, **columns or {}), method, draws)
 
     return solved
 
@@ -171,19 +173,19 @@ def test_an_ab_decision(exact):
 
 
 @pytest.mark.parametrize(
-    ("model", "settings", "reference"),
+    ("model", "prior", "reference"),
     [
-        ("p ~ beta(2, 8)\nobserve s ~ binomial(20, p)", "", stats.betabinom(20, 17, 13)),
+        ("p ~ beta(2, 8)\nobserve s ~ binomial(20, p)", False, stats.betabinom(20, 17, 13)),
         (
             "p ~ beta(30, 3)\nobserve s ~ binomial(20, p)",
-            "prior = true",
+            True,
             stats.betabinom(20, 30, 3),
         ),
-        ("r ~ gamma(2, 1)\nobserve s ~ poisson(3 * r)", "", stats.nbinom(17, 4 / 7)),
+        ("r ~ gamma(2, 1)\nobserve s ~ poisson(3 * r)", False, stats.nbinom(17, 4 / 7)),
     ],
 )
-def test_predictive_counts_are_analytic(exact, model, settings, reference):
-    solved = exact(model, None, settings, s=15)
+def test_predictive_counts_are_analytic(exact, model, prior, reference):
+    solved = exact(model, None, prior, s=15)
     for question, expected in {
         "E(rep(s))": reference.mean(),
         "SD(rep(s))": reference.std(),

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import integrate, special, stats
-from written import Solved, figures_of, written
+from solved import Solved, figures_of
+from written import written
 
 from bayesdeck.scenarios.errors import InputError
 
@@ -14,9 +15,7 @@ LOGISTIC = "a ~ flat()\nb ~ flat()\nobserve deaths ~ binomial(5, inv_logit(a + b
 
 @pytest.fixture
 def grid(tmp_path):
-    return lambda model, columns=None, **values: Solved(
-        written(tmp_path, model, columns, **values), "grid"
-    )
+    return lambda model, rows=None: Solved(written(tmp_path, model, **rows or {}), "grid")
 
 
 def assert_is(solved, name, reference, within):
