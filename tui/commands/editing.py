@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 def knobs_of(pane: Pane | None) -> tuple[Knob, ...]:
     from bayesdeck.scenarios.files.knobs import knobs
 
-    return knobs(pane.scenario) if pane and pane.scenario else ()
+    if pane is None or pane.scenario is None:
+        return ()
+    if pane.knobs is None or pane.knobs[0] is not pane.scenario:
+        pane.knobs = pane.scenario, knobs(pane.scenario)
+    return pane.knobs[1]
 
 
 def chosen_knob(pane: Pane) -> Knob:

@@ -30,7 +30,7 @@ COMMANDS = (
     _command(MOVE, "scenarios", "Go to the list of scenarios, or leave it", "b"),
     _command(MOVE, "select", "Run the scenario, type the knob, or enlarge the panel", "enter"),
     _command(MOVE, "enlarge", "Fill the tab with the panel, or show them all", "z"),
-    _command(MOVE, "back", "Close what is open, or go to the scenarios", "escape"),
+    _command(MOVE, "back", "Close what is open", "escape"),
     _command(MOVE, "find", "Filter the parameters as you type", "/"),
     _command(MOVE, "findings", "Read every finding in full", "f"),
     _command(PLAY, "replay", "Play a script, or the `tour` of the lessons", argument=_SCRIPT),

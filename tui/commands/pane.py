@@ -6,12 +6,16 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.results.snapshot import Result
 from bayesdeck.scenarios.scenario import Scenario
 from bayesdeck.scenarios.source import Source
 from bayesdeck.tui.commands.revision import Listener, Revision
+
+if TYPE_CHECKING:
+    from bayesdeck.scenarios.files.knobs import Knob
 
 # Older revisions give up their draws, or an hour at a knob would fill the memory.
 REVISIONS_WITH_DRAWS = 8
@@ -43,11 +47,13 @@ class Pane:
         self.partner: str | None = None
         self.check: str | None = None
         self.knob: str | None = None
+        # The knobs last found, and in which scenario.
+        self.knobs: tuple[Scenario, tuple[Knob, ...]] | None = None
         self.order = "worst"
         self.filter = ""
         # Lines were typed in, which is work that quitting must not lose.
         self.typed = False
-        self._listener = listener
+        self.listener = listener
         self._edits: list[Edit] = []
         self._undone: list[Edit] = []
 
@@ -178,7 +184,7 @@ class Pane:
             old.release()
         number = self.revisions[-1].number + 1 if self.revisions else 1
         label = self._edits[-1].label if self._edits else self.name
-        revision = Revision(number, label, self.scenario, self._listener)
+        revision = Revision(number, label, self.scenario, self.listener)
         self.revisions.append(revision)
         revision.start(make)
         return revision

@@ -83,7 +83,7 @@ def against_prior(run: Snapshot, column: int, ghost: Snapshot | None) -> Picture
 
 
 def overlaid(runs: Sequence[Snapshot], chosen: int, name: str, ghost: Snapshot | None) -> Picture:
-    places = [n for n in range(len(runs)) if n != chosen][: MOST_OVERLAID - 1] + [chosen]
+    places = [*[n for n in range(len(runs)) if n != chosen][: MOST_OVERLAID - 1], chosen]
     layers, key = _ghost(ghost, name)
     for place in places:
         if curve := curve_of(runs[place], name):

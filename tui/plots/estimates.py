@@ -206,3 +206,37 @@ def predictions(block: Predictions) -> Table:
     ]
     title = f"Predicted {block.outcome} in {block.file.rpartition('/')[2]}"
     return Table(title, len(block.lines), columns, least_width=60, most_rows=12)
+
+
+def prior_table(run: Snapshot, order: Indices, column: int) -> Table:
+    """How far the data narrow each prior."""
+    assert run.posterior and run.prior
+    names, summary, drawn = run.posterior.names, run.posterior.summary, run.prior.draws
+    before = cache(lambda row: pictures.interval(drawn[:, order[row]]))
+
+    def prior(row: int) -> Span:
+        low, _, high = before(row)
+        text = f"{figures.number(low, 2)} to {figures.number(high, 2)}"
+        return "improper" if np.isnan(low) else text, series_ink(1)
+
+    def after(row: int) -> Span:
+        shown = figures.column_figures(summary, order[row]) if summary else None
+        return f"{shown.lower} to {shown.upper}" if shown else "", Ink.ACCENT
+
+    def both(sheet: Sheet, row: int) -> None:
+        if summary:
+            ends = [e[order[row]] for e in (summary.lower, summary.median, summary.upper)]
+            x = Scale.over(ends, before(row))
+            inline.interval(sheet, x, *before(row), series_ink(1), "┄", line="┄")
+            inline.interval(sheet, x, *ends, Ink.ACCENT, line="━")
+
+    columns: Sequence[Column | Graphic] = [
+        Column("name", lambda row: (names[order[row]], Ink.TEXT), left=True),
+        Column("prior 95%", prior),
+        Graphic(inline.heading(""), both, least=10, most=36, spare=1),
+        Column("posterior 95%", after),
+    ]
+    cursor = next(iter(np.flatnonzero(order == column).tolist()), None)
+    table = Table("Priors", len(order), columns, cursor, least_width=56, hints=("sort", "find"))
+    table.choose = lambda row: ("show", names[order[row]])
+    return table

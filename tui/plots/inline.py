@@ -52,11 +52,18 @@ def histogram(sheet: Sheet, scale: Scale, values: ArrayLike, ink: int) -> None:
 
 
 def interval(
-    sheet: Sheet, scale: Scale, lower: float, centre: float, upper: float, ink: int, dot: str = "●"
+    sheet: Sheet,
+    scale: Scale,
+    lower: float,
+    centre: float,
+    upper: float,
+    ink: int,
+    dot: str = "●",
+    line: str = "─",
 ) -> None:
     if np.isfinite([lower, centre, upper]).all():
         first, last = scale.cell(lower, sheet.width), scale.cell(upper, sheet.width)
-        sheet.write(first, 0, "─" * (last - first + 1), ink)
+        sheet.write(first, 0, line * (last - first + 1), ink)
         sheet.write(scale.cell(centre, sheet.width), 0, dot, ink)
 
 

@@ -69,12 +69,14 @@ class Table:
     choose: Callable[[int], tuple[str, str]] | None = None
     # The keys that the footer offers while this has the focus, by command.
     hints: Sequence[str] = ()
+    # The row to begin at, until the person scrolls.
+    start: int = 0
 
     def heights(self, width: int) -> tuple[int, int | None]:
         trim = 2 + self.headed + bool(self.summary)
         return min(self.count, self.least_rows) + trim, min(self.count, self.most_rows) + trim
 
-    def rows_in_view(self, height: int, scroll: int) -> range:
+    def rows_in_view(self, width: int, height: int, scroll: int) -> range:
         room = max(height - 2 - self.headed - bool(self.summary), 1)
         if self.cursor is not None:
             # By pages, so that most moves of the cursor resend two rows.
@@ -87,7 +89,7 @@ class Table:
         if self.summary:
             inside.spans(1, 0, self.summary)
             inside = inside.part(0, 1)
-        rows = self.rows_in_view(sheet.height, scroll)
+        rows = self.rows_in_view(sheet.width, sheet.height, scroll)
         self._fill(inside.part(1, 0, inside.width - 2), rows)
         if self.cursor is not None and self.count > 1:
             inside.write(0, self.cursor - rows.start + self.headed, "▸", Ink.ACCENT)
@@ -167,15 +169,18 @@ class Prose:
     def paint(self, sheet: Sheet, scroll: int = 0) -> None:
         """With no title it has no border."""
         inside = sheet.frame(self.title) if self.title else sheet
-        lines = self.lines(sheet.width)
-        first = max(min(scroll, len(lines) - inside.height), 0)
-        rows = range(first, min(first + inside.height, len(lines)))
+        lines, rows = self.lines(sheet.width), self.rows_in_view(sheet.width, sheet.height, scroll)
         for y, row in enumerate(rows):
             inside.spans(1, y, lines[row])
         if self.title:
             _caption(sheet, self.legend, rows, len(lines))
         elif len(rows) < len(lines):
             sheet.write_right(sheet.width, sheet.height - 1, " … f for more ", Ink.ACCENT)
+
+    def rows_in_view(self, width: int, height: int, scroll: int) -> range:
+        count, room = len(self.lines(width)), height - 2 * bool(self.title)
+        first = max(min(scroll, count - room), 0)
+        return range(first, min(first + room, count))
 
     def lines(self, width: int) -> list[list[Span]]:
         if width not in self._lines:

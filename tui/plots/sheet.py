@@ -115,8 +115,15 @@ class Sheet:
             self.characters[[0, -1], :], self.characters[:, [0, -1]] = "─", "│"
             self.characters[[0, 0, -1, -1], [0, -1, 0, -1]] = list("╭╮╰╯")
             self.inks[[0, -1], :] = self.inks[:, [0, -1]] = ink
-            self.write(1, 0, f" {title} ", title_ink, self.width - 2)
+            self.write(1, 0, title and f" {title} ", title_ink, self.width - 2)
         return self.part(1, 1, self.width - 2, self.height - 2)
+
+    def runs(self, y: int) -> list[tuple[int, str, int]]:
+        """The column, text and ink of each stretch of a line that is in one ink."""
+        characters, inks = self.characters[y].tolist(), self.inks[y]
+        starts = np.flatnonzero(np.diff(inks.astype(np.int64), prepend=-1)).tolist()
+        spans = zip(starts, [*starts[1:], self.width], strict=False)
+        return [(start, "".join(characters[start:end]), int(inks[start])) for start, end in spans]
 
     def __str__(self) -> str:
         return "\n".join("".join(row).rstrip() for row in self.characters.tolist())

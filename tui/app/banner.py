@@ -1,0 +1,100 @@
+"""The words above the panels: an error, the progress, or the verdict and what to try."""
+
+import time
+
+from bayesdeck.scenarios.errors import InputError
+from bayesdeck.scenarios.results.findings import Subject
+from bayesdeck.scenarios.results.snapshot import Snapshot, Stage
+from bayesdeck.tui.app.scene import Scene
+from bayesdeck.tui.commands import Tab
+from bayesdeck.tui.commands.revision import Revision
+from bayesdeck.tui.plots.inline import MARK_INKS
+from bayesdeck.tui.plots.picture import Paragraph
+from bayesdeck.tui.plots.sheet import Ink, Span
+from bayesdeck.tui.report import figures
+from bayesdeck.tui.report.account import account
+from bayesdeck.tui.report.verdict import Mark, Verdict, verdict_lines, verdicts
+
+_SUBJECTS = {Tab.PRIOR: Subject.PRIOR, Tab.SENSITIVITY: Subject.PRIOR, Tab.CHECKS: Subject.MODEL}
+_BAR = 16
+
+
+def banner(scene: Scene, tab: Tab) -> list[Paragraph]:
+    pane, latest = scene.pane, scene.pane.revision
+    if pane.problem:
+        stale = "Stale: the plots show the last good result."
+        return error_lines(pane.problem) + [_said(Mark.WARNED, "", stale)] * pane.stale
+    if latest is None:
+        return []
+    runs = latest.result.runs
+    run = runs[min(scene.place, len(runs) - 1)] if runs else Snapshot()
+    lines = []
+    if pane.stale and not latest.busy:
+        lines.append(_said(Mark.WARNED, "Stale", "The plots answer an earlier text. Run it again."))
+    # An answer that stands in for a moment keeps its verdict, or a knob would make it flicker.
+    standing_in = latest is not scene.revision and time.monotonic() - latest.began < 0.4
+    if latest.busy and run.progress.stage is not Stage.DONE and not standing_in:
+        return [_progress(latest, run)] + [Paragraph("")] * (2 if tab is Tab.OVERVIEW else 0)
+    if not scene.runs:
+        return lines
+    subject = _SUBJECTS.get(tab, Subject.COMPUTATION)
+    told = [
+        verdict
+        for verdict in verdicts(scene.run)
+        if tab is Tab.OVERVIEW or verdict.subject is subject or verdict.mark is Mark.FAILED
+    ]
+    told.sort(key=lambda verdict: min(list(Mark).index(verdict.mark), 2))
+    return lines + [_verdict(verdict) for verdict in told]
+
+
+def error_lines(error: InputError) -> list[Paragraph]:
+    place = error.place
+    where = f"{place}: " if place else ""
+    lines = [Paragraph(where + error.cause, Ink.STRONG, [("✗ ", Ink.BAD)], error.remedy)]
+    if error.excerpt:
+        column = place.column - 1 if place and isinstance(place.column, int) else None
+        first = max((column or 0) - 50, 0)
+        lines.append(Paragraph("", lead=[(f"    {error.excerpt[first : first + 70]}", Ink.TEXT)]))
+        if column is not None:
+            lines.append(Paragraph("", lead=[(" " * (4 + column - first) + "^", Ink.BAD)]))
+    return lines
+
+
+def all_findings(scene: Scene) -> list[Paragraph]:
+    lines = error_lines(scene.pane.problem) if scene.pane.problem else []
+    if scene.runs:
+        lines += [_said(*line) for line in verdict_lines(scene.run)]
+        lines += [Paragraph(""), *(Paragraph(text, Ink.MUTED) for text in account(scene.run))]
+    if scene.pane.scenario and scene.pane.scenario.about:
+        lines += [Paragraph(""), Paragraph(scene.pane.scenario.about.strip())]
+    return lines or [Paragraph("Nothing has been run yet.", Ink.MUTED)]
+
+
+def _verdict(verdict: Verdict) -> Paragraph:
+    return _said(verdict.mark, verdict.subject.capitalize(), verdict.text, verdict.next_step)
+
+
+def _said(mark: Mark, heading: str, text: str, next_step: str = "") -> Paragraph:
+    lead: list[Span] = [(f"{mark} ", MARK_INKS[mark]), (f"{heading:<12}", Ink.STRONG)]
+    quiet = mark in (Mark.UNEXAMINED, Mark.PENDING)
+    return Paragraph(text, Ink.MUTED if quiet else Ink.TEXT, lead, next_step)
+
+
+def _progress(revision: Revision, run: Snapshot) -> Paragraph:
+    progress, seconds = run.progress, time.monotonic() - revision.began
+    if progress.total:
+        start, filled = 0, min(_BAR * progress.done // progress.total, _BAR)
+    else:
+        start, filled = 0 if revision.paused else abs(int(seconds * 6) % 24 - 12), 4
+    stage = "starting" if progress.stage is Stage.WAITING else progress.stage
+    lead: list[Span] = [
+        ("… ", Ink.ACCENT),
+        (f"{'Paused' if revision.paused else stage.capitalize():<12}", Ink.STRONG),
+        ("─" * start, Ink.FAINT),
+        ("━" * filled, Ink.WARN if revision.paused else Ink.ACCENT),
+        ("─" * (_BAR - start - filled) + " ", Ink.FAINT),
+    ]
+    parts = [f"{progress.done:,} of {progress.total:,}" if progress.total else "", progress.note]
+    if not revision.paused and seconds >= 1:
+        parts.append(f"{seconds:.0f} s" if seconds < 100 else figures.duration(seconds))
+    return Paragraph(" · ".join(filter(None, parts)), Ink.MUTED, lead)
