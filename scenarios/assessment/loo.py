@@ -22,6 +22,9 @@ from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 from bayesdeck.scenarios.run import fitting
 from bayesdeck.scenarios.run.fit import Fit
 
+# When a larger share of rows have a high k, the cause is the model's form and not odd rows.
+_FEW = 0.1
+
 Assessed = tuple[Loo, tuple[Finding, ...]]
 
 
@@ -139,9 +142,12 @@ def _findings(analysis: Analysis, found: Loo, after_refits: bool = False) -> Ite
         f"{'each' if len(high) > 1 else 'it'} (Pareto k up to {found.pareto_k.max():.2f}, "
         f"against a limit of {found.k_threshold:.2f})."
     )
-    step = (
-        "The refit could not be trusted either: give the unknowns firmer priors."
-        if after_refits
-        else "Look there for mistakes in the data, then use `refit` for an exact score."
-    )
+    if after_refits:
+        step = "The refit could not be trusted either: give the unknowns firmer priors."
+    elif len(high) > _FEW * len(found.pareto_k):
+        step = "Use `refit` (or --refit) for an exact score."
+    else:
+        step = (
+            "Look there for mistakes in the data, then use `refit` (or --refit) for an exact score."
+        )
     yield Finding("high-k", Subject.MODEL, Severity.WARNING, problem, step)

@@ -6,7 +6,12 @@ import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.diagnostics.pareto import FEWEST_DRAWS
-from bayesdeck.kernel.diagnostics.power_scaling import THRESHOLD, scaling_weights, sensitivities
+from bayesdeck.kernel.diagnostics.power_scaling import (
+    POWERS,
+    THRESHOLD,
+    scaling_weights,
+    sensitivities,
+)
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.graph.evaluate import Evaluator, blocks
 from bayesdeck.kernel.graph.expression import Expr, total
@@ -22,6 +27,8 @@ from bayesdeck.scenarios.run.fit import Fit
 _MOST_PAIRS = 5000
 # Draws times rows. Past it the draws are thinned, but to no fewer than a thousand.
 _MOST_TERMS = 400_000_000
+# How far doubling the priors' strength must move a probability for that to be remarked on.
+_LEAST_SHIFT = 0.02
 
 
 def sensitivity(
@@ -43,7 +50,8 @@ def sensitivity(
     figures = {}
     for name, values in series.items():
         breathe()
-        figures[name] = sensitivities(values.ravel(), both).tolist()
+        prior, likelihood = sensitivities(values.ravel(), both).tolist()
+        figures[name] = prior, likelihood
     by_prior = {}
     most_moved = sorted(figures, key=lambda name: -np.nan_to_num(figures[name][0]))
     for name in most_moved[: _MOST_PAIRS // len(priors) + 1] if priors else ():
@@ -51,8 +59,8 @@ def sensitivity(
         found = sensitivities(series[name].ravel(), each).tolist()
         by_prior[name] = dict(zip(priors, found, strict=True))
     influences = tuple(
-        Influence(name, prior, likelihood, by_prior.get(name, {}), _diagnosis(prior, likelihood))
-        for name, (prior, likelihood) in figures.items()
+        Influence(name, *pair, by_prior.get(name, {}), _diagnosis(*pair, series[name], both[0]))
+        for name, pair in figures.items()
     )
     return influences, tuple(_findings(influences, draws))
 
@@ -97,22 +105,30 @@ def _series(fit: Fit, draws: Draws) -> dict[str, Floats]:
     return series | targets(fit.analysis, draws, scenario.ask, scenario.sampler.seed)
 
 
-def _diagnosis(prior: float, likelihood: float) -> str:
+def _diagnosis(prior: float, likelihood: float, values: Floats, prior_weights: Floats) -> str:
     if not prior >= THRESHOLD:
         return ""
+    # The distance is relative, so it is large where a chance of 0.001 would become 0.002.
+    if ((values == 0) | (values == 1)).all():
+        shift = np.ptp(prior_weights @ values.ravel()) / np.ptp(np.log2(POWERS))
+        if shift < _LEAST_SHIFT:
+            return ""
     return "conflict" if likelihood >= THRESHOLD else "strong prior"
 
 
 def _findings(influences: Sequence[Influence], draws: Draws) -> Iterator[Finding]:
     lines = {shown_name(draws.model, unknown): unknown.line for unknown in draws.model.unknowns}
-    moved: dict[tuple[str, str], list[Influence]] = {}
+    moved: dict[str, list[Influence]] = {}
     for influence in sorted((i for i in influences if i.diagnosis), key=lambda i: -i.prior):
         if influence.by_prior:
             cause = max(influence.by_prior, key=influence.by_prior.__getitem__)
-            moved.setdefault((cause, influence.diagnosis), []).append(influence)
-    for (cause, diagnosis), group in moved.items():
+            moved.setdefault(cause, []).append(influence)
+    for cause, group in moved.items():
+        diagnosis = group[0].diagnosis
         prior = f"The prior of {cause} (line {lines[cause]})"
-        names = listed([influence.target for influence in group])
+        names = listed(
+            [influence.target for influence in group if influence.diagnosis == diagnosis]
+        )
         figures = (
             f"(sensitivity {group[0].prior:.2f} to the prior and "
             f"{group[0].likelihood:.2f} to the data)"
