@@ -156,7 +156,7 @@ def test_cbind_counts_successes_and_failures(write):
 
 
 def test_rows_with_no_exposure_are_filtered_unless_they_have_a_count(write):
-    formula, columns = "k ~ offset(log(t))", {"k": [0, 30, 50, 0], "t": [0, 1, 3, 0.5]}
+    formula, columns = "k ~ offset(log(t))", {"k": [0, 30, 50, 0], "t": [0.0, 1, 3, 0.5]}
     (run,) = fitted(write(formula, "poisson", columns)).values()
     assert (run["rows"]["used"], run["rows"]["lines"]["filtered"]) == (3, [2])
     with pytest.raises(InputError, match="no finite value on line 2"):
