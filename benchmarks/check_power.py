@@ -97,6 +97,7 @@ CASES = [
         lambda r, x: r.binomial(11, r.beta(9 * chance(x), 9 * chance(-x))),
     ),
     ("Poisson", "15% excess zeros", lambda r, x: with_zeros(r, r.poisson(3, len(x)))),
+    ("Poisson", "15% excess zeros, rate 2", lambda r, x: with_zeros(r, r.poisson(2, len(x)))),
     ("Poisson regression", "15% excess zeros", lambda r, x: with_zeros(r, r.poisson(rate(x)))),
     ("binomial", "15% excess zeros", lambda r, x: with_zeros(r, r.binomial(11, chance(x)))),
     (

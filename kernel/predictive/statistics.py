@@ -108,6 +108,20 @@ def _lag1(x: Sample) -> Floats:
     return x.products(x.deviations, previous) / np.sqrt(x.sum_of_squares * past.sum_of_squares)
 
 
+def _zeros(x: Sample) -> Floats:
+    return x.total(x.values == 0)
+
+
+def _zero_index(x: Sample) -> Floats:
+    """About 0 for a Poisson of any rate, so a fitted rate cannot absorb extra zeros."""
+    return x.mean + np.log((_zeros(x) + 0.5) / x.sizes)
+
+
+def _zero_share(x: Sample) -> Floats:
+    """Among counts up to 2. A fitted dispersion absorbs extra zeros, but adds ones and twos too."""
+    return _zeros(x) / np.maximum(x.total(x.values <= 2), 1)
+
+
 def _spread(x: Sample) -> Floats:
     return np.sqrt(_variance(Sample(x.mean)))
 
@@ -118,7 +132,9 @@ STATISTICS = {
     "sd": Statistic(Feature.SPREAD, lambda x: np.sqrt(_variance(x))),
     "min": Statistic(Feature.LOWEST, lambda x: np.minimum.reduceat(x.values, x.starts, axis=1)),
     "max": Statistic(Feature.HIGHEST, lambda x: np.maximum.reduceat(x.values, x.starts, axis=1)),
-    "zeros": Statistic(Feature.ZEROS, lambda x: x.total(x.values == 0)),
+    "zeros": Statistic(Feature.ZEROS, _zeros),
+    "zero_index": Statistic(Feature.ZEROS, _zero_index),
+    "zero_share": Statistic(Feature.ZEROS, _zero_share),
     "skew": Statistic(Feature.SKEW, _skew),
     "kurtosis": Statistic(Feature.TAILS, _kurtosis),
     "lag1": Statistic(Feature.DEPENDENCE, _lag1),

@@ -39,8 +39,9 @@ def check_findings(tally: Tally, checks: Sequence[Check], prior: bool) -> Iterat
     subject = Subject.PRIOR if prior else Subject.MODEL
     source = "the priors allow" if prior else "the model allows"
     planned = [check for check, _ in tally.names()]
-    if failed := [pair for pair in zip(planned, checks, strict=True) if pair[1].flagged]:
-        kind, check = _most_telling(failed)
+    pairs = list(zip(planned, checks, strict=True))
+    if failed := [pair for pair in pairs if pair[1].flagged]:
+        kind, check = _most_telling(pairs)
         above = check.p < 0.5
         others = listed([other.name for _, other in failed if other is not check])
         problem = (
@@ -65,14 +66,28 @@ def check_findings(tally: Tally, checks: Sequence[Check], prior: bool) -> Iterat
         )
 
 
-def _most_telling(failed: Sequence[tuple[Planned, Check]]) -> tuple[Planned, Check]:
-    too_large = {kind.feature for kind, check in failed if check.p < 0.5}
-    # Extra zeros raise the variance too, but only overdispersion also raises the maximum.
-    first = (
-        [Feature.ZEROS] if too_large & {Feature.ZEROS, Feature.HIGHEST} == {Feature.ZEROS} else []
-    )
-    order = [*first, *Feature]
-    return min(failed, key=lambda pair: (order.index(pair[0].feature), -abs(pair[1].p - 0.5)))
+def _most_telling(pairs: Sequence[tuple[Planned, Check]]) -> tuple[Planned, Check]:
+    failed = [pair for pair in pairs if pair[1].flagged]
+
+    def excess(feature: Feature) -> float:
+        return max((_excess(check) for kind, check in failed if kind.feature is feature), default=0)
+
+    order = list(Feature)
+    # Extra zeros raise the variance, and overdispersion adds zeros: the cause stands out further.
+    if excess(Feature.ZEROS) > excess(Feature.SPREAD):
+        order.insert(0, Feature.ZEROS)
+    # Where the residuals have the right spread, a wrong one of the outcomes has another cause.
+    if any(kind.name == "dispersion" and not check.flagged for kind, check in pairs):
+        order.remove(Feature.SPREAD)
+        order.append(Feature.SPREAD)
+    # A plan lists the plainest statistic first. Of its labels, the furthest out is named.
+    first = min((kind for kind, _ in failed), key=lambda kind: order.index(kind.feature))
+    return first, max((c for kind, c in failed if kind is first), key=lambda c: abs(_excess(c)))
+
+
+def _excess(check: Check) -> float:
+    """How far the data's statistic lies above the replicates', in widths of their interval."""
+    return (check.observed - (check.lower + check.upper) / 2) / (check.upper - check.lower or 1)
 
 
 def _next_step(tally: Tally, kind: Planned, above: bool) -> str:
@@ -112,6 +127,8 @@ def _for_shape(tally: Tally, family: str, feature: Feature, above: bool) -> str:
         return "Try lognormal or gamma on {}."
     if family in ("normal", "logistic", "double_exponential") and outliers:
         return "Try student_t on {}."
+    if family == "lognormal" and outliers:
+        return "Try student_t for the log of the outcome on {}."
     if feature in (Feature.LOWEST, Feature.HIGHEST) and not outliers:
         return "If the outcome has a limit, state it on {} with lower=, upper= or censored(…)."
     return "Try a mixture on {}, or add the predictor that splits the rows."

@@ -17,6 +17,11 @@ MOST_LABELS = 10_000
 _MOST_DEFAULT_GROUPINGS = 3
 # With fewer rows, the shape of their distribution says nothing.
 _FEWEST_FOR_SHAPE = 8
+_FOR_EXTRA_ZEROS = {
+    "poisson": ["zero_index"],
+    "neg_binomial_2": ["zero_share"],
+    "beta_binomial": ["zero_share"],
+}
 _NAMED = re.compile(r"\s*(?P<statistic>\w+)(?:\s+by(?:\s+(?P<column>.*?))?)?\s*")
 
 
@@ -105,6 +110,7 @@ def _suited_to(likelihood: Distribution, rows: int, prior: bool) -> list[str]:
         names = ["mean", "sd", "min", "max", *([] if likelihood.continuous else ["zeros"])]
     if prior or rows < _FEWEST_FOR_SHAPE:
         return names
+    names += _FOR_EXTRA_ZEROS.get(likelihood.name, [])
     split = likelihood.location_scale()
     # Predictors hide the noise's spread and tails from any statistic of the raw outcomes.
     hidden = any(a.axis for a in likelihood.arguments) or (split and split.exponentiated)
