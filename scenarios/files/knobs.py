@@ -85,6 +85,9 @@ def _priors(node: Node, prefix: str) -> Iterator[Knob]:
         numbers = [(a.role, a.value) for a in group if not isinstance(a.value, str)]
         spread = next((value for role, value in numbers if role.endswith(("sd", "scale"))), 0)
         for index, (role, value) in enumerate(numbers):
+            if not role and value == 1:
+                # As in 1 - p: part of a formula, and no setting.
+                continue
             is_scale = role in POSITIVE_ROLES and value > 0
             increment = None if is_scale else abs(spread) / 2 or _increment(value)
             label = f"{prefix}{subject} {role or f'#{index + 1}'}"
