@@ -19,13 +19,14 @@ _SUBJECTS = {Tab.PRIOR: Subject.PRIOR, Tab.SENSITIVITY: Subject.PRIOR, Tab.CHECK
 _BAR = 16
 
 
-def banner(scene: Scene, tab: Tab) -> list[Paragraph]:
+def banner(scene: Scene, tab: Tab, run_key: str) -> list[Paragraph]:
     pane, latest = scene.pane, scene.pane.revision
     if pane.problem:
         stale = "Stale: the plots show the last good result."
         return error_lines(pane.problem) + [_said(Mark.WARNED, "", stale)] * pane.stale
     if latest is None:
-        return []
+        invitation = [("Press ", Ink.TEXT), (run_key, Ink.ACCENT), (" to run it.", Ink.TEXT)]
+        return [] if pane.is_data else [Paragraph("", lead=invitation)]
     runs = latest.result.runs
     run = runs[min(scene.place, len(runs) - 1)] if runs else Snapshot()
     lines = []

@@ -53,7 +53,8 @@ def lay_out(state: State) -> Layout:
     if pane is not None:
         scene = layout.scene = Scene(pane, deck.panes, width - side, tall - 1)
         top += layout.has_variants
-        words = Prose("", banner(scene, Tab.OVERVIEW if state.editing else deck.tab))
+        tab = Tab.OVERVIEW if state.editing else deck.tab
+        words = Prose("", banner(scene, tab, state.config.key_for("run")))
         lines = min(len(words.lines(scene.width)), max(height // 6 + 1, 5))
         lines = _EDITOR_BANNER if state.editing else lines
         layout.banner = Placed(words, Box(side, top, scene.width, lines), 0)

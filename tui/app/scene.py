@@ -59,6 +59,18 @@ class Scene:
         chosen = column_of(self.run, self.pane.parameter or "")
         if chosen is not None and (not self.pane.filter or chosen in self.order):
             return chosen
+        if self.pane.order == "worst" and not self.pane.filter and self.run.trusted:
+            # What fails in another variant is what this one is there to be compared on.
+            for run in self.runs:
+                if (
+                    run.posterior
+                    and run.sampling
+                    and run.progress.stage is Stage.DONE
+                    and not run.trusted
+                ):
+                    name = run.posterior.names[_ordered(run.posterior, "worst", "")[0]]
+                    if (column := column_of(self.run, name)) is not None:
+                        return column
         return int(self.order[0]) if len(self.order) else 0
 
     @property
@@ -78,7 +90,7 @@ class Scene:
         return f"{words}, holding “{self.pane.filter}”" if self.pane.filter else words
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _ordered(posterior: Posterior, order: str, wanted: str) -> Indices:
     names, summary = posterior.names, posterior.summary
     # Single unknowns come before long vectors, which would bury them.

@@ -87,7 +87,7 @@ def influence_map(influences: Sequence[Influence]) -> Picture:
         chart.marks(prior[flagged], data[flagged], "!", Ink.WARN)
 
     return Picture(
-        "Moved by the data ↑ against by the prior →", draw, least_width=46, least_height=9
+        "Sensitivity to the data ↑ and to the prior →", draw, least_width=46, least_height=9
     )
 
 
@@ -153,4 +153,4 @@ def ranking(comparison: Comparison) -> Table:
         Column("high k", words(high_k, Ink.WARN)),
     ]
     key = legend(("─●─", Ink.ACCENT, "elpd behind the best, ± 2 se"))
-    return Table("Predictive accuracy (leave-one-out)", len(rows), columns, None, key, 64)
+    return Table("Leave-one-out", len(rows), columns, None, key, 64)

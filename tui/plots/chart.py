@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from bayesdeck.tui.plots import strokes
 from bayesdeck.tui.plots.scale import Scale
-from bayesdeck.tui.plots.sheet import Ink, Sheet
+from bayesdeck.tui.plots.sheet import SELECTED, Ink, Sheet
 
 _PATTERNS = np.array([chr(strokes.BRAILLE + bits) for bits in range(256)])
 _BLOCKS = np.array(list(" ▁▂▃▄▅▆▇█"))
@@ -81,8 +81,10 @@ class Chart:
         if self.width and self.height:
             columns = np.minimum(across[inside] * self.width, self.width - 1).astype(np.int64)
             rows = np.minimum(up[inside] * self.height, self.height - 1).astype(np.int64)
+            # A mark on a bar gets a ground, or it would cut a hole.
+            on_bar = self.canvas.characters[-1 - rows, columns] == "█"
             self.canvas.characters[-1 - rows, columns] = character
-            self.canvas.inks[-1 - rows, columns] = ink
+            self.canvas.inks[-1 - rows, columns] = ink | SELECTED * on_bar
 
     def label(self, x: float, y: float, text: str, ink: int) -> None:
         column = min(self.x.cell(x, self.width), self.width - len(text))

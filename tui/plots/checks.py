@@ -76,9 +76,7 @@ def check_histogram(named: Named) -> Picture:
 
     def draw(sheet: Sheet) -> None:
         x, values = _span(check), check.replicates[np.isfinite(check.replicates)]
-        edges = np.linspace(x.low, x.high, max(sheet.width - 2, 2))
-        if x.whole and x.high - x.low < len(edges):
-            edges = np.arange(math.floor(x.low) - 0.5, x.high + 1)
+        edges = inline.bin_edges(x, max(sheet.width - 2, 1))
         counts = np.histogram(values, edges)[0]
         y = Scale(0, max(counts.max(), 1))
         chart = Chart.with_axes(sheet.part(1, 0, sheet.width - 2), x, y, y_ticks=False)
@@ -88,7 +86,7 @@ def check_histogram(named: Named) -> Picture:
             chart.upright(check.observed, ink)
             chart.marks(check.observed, 0, "▲", ink)
 
-    key = legend(("█", Ink.ACCENT, "replicates"))
+    key = legend(("▇", Ink.ACCENT, "replicates"))
     if math.isfinite(check.observed):
         key = legend(("▲", Ink.STRONG, f"observed {figures.number(check.observed)}")) + key
     p = "" if math.isnan(check.p) else f": p {figures.p_value(check.p)}"
@@ -103,21 +101,23 @@ def _span(check: Check) -> Scale:
     return Scale(span.low - 0.5, span.high + 0.5, True) if whole else span
 
 
-def outcome_pictures(outcome: OutcomeChecks, title: str = "") -> list[Picture]:
-    """What suits the outcome's kind, the most telling first."""
-    made = [_survival(outcome.survival, title or outcome.name)] if outcome.survival else []
+def outcome_pictures(outcome: OutcomeChecks, x: Scale | None = None) -> list[Picture]:
+    """What suits the outcome's kind, the most telling first. `x` is a span to take in."""
+    made = [_survival(outcome.survival, outcome.name)] if outcome.survival else []
     if outcome.reliability:
-        made.append(_reliability(outcome.reliability, title or outcome.name))
+        made.append(_reliability(outcome.reliability, outcome.name))
     elif overlay := outcome.overlay:
         few = overlay.observed is None or overlay.observed.sum() < 2
         kind = _density if not overlay.discrete else _chances if few else _rootogram
-        made.append(kind(overlay, title or outcome.name))
+        own = _edges(overlay) if overlay.discrete else overlay.x
+        span = Scale.over(own, (x.low, x.high) if x else (), whole=overlay.discrete)
+        made.append(kind(overlay, outcome.name, span))
     return made
 
 
-def _density(overlay: Overlay, name: str) -> Picture:
+def _density(overlay: Overlay, name: str, x: Scale) -> Picture:
     lines = [(overlay.predicted, Ink.ACCENT, "─", "predicted")]
-    if overlay.at_mean is not None and _differs(overlay):
+    if overlay.at_mean is not None and mean_misleads(overlay) > 0.03:
         lines.append((overlay.at_mean, _AT_MEAN, "┄", "at the mean"))
     if overlay.observed is not None:
         lines.append((overlay.observed, Ink.STRONG, "━", "observed"))
@@ -125,7 +125,7 @@ def _density(overlay: Overlay, name: str) -> Picture:
     def draw(sheet: Sheet) -> None:
         y = Scale.over(0, *(1.15 * line[0] for line in lines))
         inside = sheet.part(1, 0, sheet.width - 2)
-        chart = Chart.with_axes(inside, Scale.over(overlay.x), y, y_ticks=False)
+        chart = Chart.with_axes(inside, x, y, y_ticks=False)
         chart.band(overlay.x, overlay.lower, overlay.upper)
         for values, ink, sign, _ in lines:
             chart.line(overlay.x, values, ink, dashed=sign == "┄")
@@ -136,10 +136,11 @@ def _density(overlay: Overlay, name: str) -> Picture:
     return Picture(f"Replicates of {name}", draw, key, 36)
 
 
-def _differs(overlay: Overlay) -> bool:
-    """Whether the prediction at the posterior mean could be told from the average, by eye."""
-    assert overlay.at_mean is not None
-    return bool(abs(overlay.at_mean - overlay.predicted).max() > 0.03 * overlay.predicted.max())
+def mean_misleads(overlay: Overlay) -> float:
+    """How far the prediction at the posterior mean is from the average, as a share of the peak."""
+    if overlay.at_mean is None:
+        return 0.0
+    return float(abs(overlay.at_mean - overlay.predicted).max() / (overlay.predicted.max() or 1))
 
 
 def _edges(overlay: Overlay) -> np.ndarray:
@@ -147,40 +148,42 @@ def _edges(overlay: Overlay) -> np.ndarray:
     return np.append(overlay.x - half, overlay.x[-1] + half)
 
 
-def _rootogram(overlay: Overlay, name: str) -> Picture:
+def _rootogram(overlay: Overlay, name: str, x: Scale) -> Picture:
     assert overlay.observed is not None
     observed, predicted = np.sqrt(overlay.observed), np.sqrt(overlay.predicted)
     at_mean = (
-        np.sqrt(overlay.at_mean) if overlay.at_mean is not None and _differs(overlay) else None
+        np.sqrt(overlay.at_mean)
+        if overlay.at_mean is not None and mean_misleads(overlay) > 0.03
+        else None
     )
 
     def draw(sheet: Sheet) -> None:
         edges = _edges(overlay)
         y = RootScale(0, Scale.over(0, observed, predicted).high * 1.05)
-        chart = Chart.with_axes(sheet, Scale.over(edges, whole=True), y)
-        chart.bars(edges, observed, Ink.MUTED)
+        chart = Chart.with_axes(sheet, x, y)
+        chart.bars(edges, observed, Ink.FAINT)
         if at_mean is not None:
             chart.line(overlay.x, at_mean, _AT_MEAN, dashed=True)
-        expected = predicted > y.high / 100
+        expected = overlay.predicted >= min(0.25, overlay.predicted.max() / 20)
         chart.marks(overlay.x[expected], predicted[expected], "●", Ink.ACCENT)
 
-    key = legend(("█", Ink.MUTED, "observed"), ("●", Ink.ACCENT, "predicted"))
+    key = legend(("▇", Ink.FAINT, "observed"), ("●", Ink.ACCENT, "predicted"))
     key += legend(("┄", _AT_MEAN, "at the mean")) if at_mean is not None else []
     return Picture(f"Rootogram of {name}", draw, key + legend(("↑", Ink.MUTED, "rows")), 36)
 
 
-def _chances(overlay: Overlay, name: str) -> Picture:
+def _chances(overlay: Overlay, name: str, x: Scale) -> Picture:
     """With one count or none observed, the chance of each."""
     seen = overlay.x[overlay.observed > 0] if overlay.observed is not None else overlay.x[:0]
 
     def draw(sheet: Sheet) -> None:
         edges, chances = _edges(overlay), overlay.predicted / (overlay.predicted.sum() or 1)
         y = Scale.over(0, 1.3 * chances)
-        chart = Chart.with_axes(sheet, Scale.over(edges, whole=True), y)
+        chart = Chart.with_axes(sheet, x, y)
         chart.bars(edges, chances, Ink.ACCENT)
         chart.marks(seen, 0, "▲", Ink.STRONG)
 
-    key = legend(("█", Ink.ACCENT, "chance"))
+    key = legend(("▇", Ink.ACCENT, "chance"))
     key += legend(("▲", Ink.STRONG, "observed")) if len(seen) else []
     return Picture(f"Predicted {name}", draw, key, 30)
 

@@ -14,7 +14,7 @@ from bayesdeck.tui.plots.scale import Scale
 from bayesdeck.tui.plots.sheet import Ink, Sheet, Span, series_ink
 from bayesdeck.tui.report import figures
 
-MOST_OVERLAID = 16
+MOST_OVERLAID = 8
 # A curve is drawn where it is at least this share of its peak.
 _VISIBLE = 0.004
 
@@ -44,7 +44,9 @@ def curve_of(run: Snapshot | None, name: str) -> Curve | None:
     return curve if len(curve.x) else None
 
 
-def posterior(run: Snapshot, column: int, ghost: Snapshot | None) -> Picture:
+def posterior(
+    run: Snapshot, column: int, ghost: Snapshot | None, limits: Sequence[float] = ()
+) -> Picture:
     assert run.posterior
     name, summary = run.posterior.names[column], run.posterior.summary
     title = f"{'Prior' if run.method == 'prior' else 'Posterior'} of {name}"
@@ -61,9 +63,11 @@ def posterior(run: Snapshot, column: int, ghost: Snapshot | None) -> Picture:
         return Picture(title, lambda sheet: _draw(sheet, layers), key)
     shown = figures.column_figures(summary, column)
     inner = float(summary.lower[column]), float(summary.upper[column])
-    key += legend(("⣿", Ink.FAINT, f"95%: {shown.lower} to {shown.upper}"))
+    key = legend(("⣿", Ink.FAINT, f"95%: {shown.lower} to {shown.upper}")) + key
     title += f": {shown.mean}"
-    return Picture(title, lambda sheet: _draw(sheet, layers, shaded=(curve, inner)), key, 30)
+    return Picture(
+        title, lambda sheet: _draw(sheet, layers, limits, shaded=(curve, inner)), key, 30
+    )
 
 
 def against_prior(run: Snapshot, column: int, ghost: Snapshot | None) -> Picture:
@@ -82,8 +86,14 @@ def against_prior(run: Snapshot, column: int, ghost: Snapshot | None) -> Picture
     return Picture(title, lambda sheet: _draw(sheet, layers, level=True), key, 36)
 
 
-def overlaid(runs: Sequence[Snapshot], chosen: int, name: str, ghost: Snapshot | None) -> Picture:
-    places = [*[n for n in range(len(runs)) if n != chosen][: MOST_OVERLAID - 1], chosen]
+def overlaid(
+    runs: Sequence[Snapshot],
+    chosen: int,
+    name: str,
+    ghost: Snapshot | None,
+    limits: Sequence[float] = (),
+) -> Picture:
+    places = [*_neighbours(runs, chosen), chosen]
     layers, key = _ghost(ghost, name)
     for place in places:
         if curve := curve_of(runs[place], name):
@@ -99,8 +109,18 @@ def overlaid(runs: Sequence[Snapshot], chosen: int, name: str, ghost: Snapshot |
     # A sharp peak would press the others flat.
     level = bool(max(peaks) > 12 * min(peaks))
     key += legend(("", Ink.MUTED, "peaks drawn level")) if level else []
-    key += legend(*((str(n + 1), series_ink(n), runs[n].variant) for n in sorted(places)))
-    return Picture(title, lambda sheet: _draw(sheet, layers, level=level), key, 36)
+    drawn = sorted(int(layer.tag) - 1 for layer in layers if layer.tag)
+    key += legend(*((str(n + 1), series_ink(n), runs[n].variant) for n in drawn))
+    return Picture(title, lambda sheet: _draw(sheet, layers, limits, level=level), key, 36)
+
+
+def _neighbours(runs: Sequence[Snapshot], chosen: int) -> list[int]:
+    """Of many crossed variants, those that differ from the chosen one on the first axis alone."""
+    others = [place for place in range(len(runs)) if place != chosen]
+    rest = runs[chosen].variant.partition(", ")[2]
+    if len(runs) > MOST_OVERLAID and rest:
+        others = [place for place in others if runs[place].variant.endswith(f", {rest}")]
+    return sorted(others, key=lambda place: abs(place - chosen))[: MOST_OVERLAID - 1]
 
 
 def _ghost(ghost: Snapshot | None, name: str) -> tuple[list[Layer], list[Span]]:
@@ -113,6 +133,7 @@ def _ghost(ghost: Snapshot | None, name: str) -> tuple[list[Layer], list[Span]]:
 def _draw(
     sheet: Sheet,
     layers: Sequence[Layer],
+    limits: Sequence[float] = (),
     *,
     level: bool = False,
     shaded: tuple[Curve, tuple[float, float]] | None = None,
@@ -125,6 +146,10 @@ def _draw(
         curve, (lower, upper) = shaded
         inside = np.linspace(lower, upper, 2 * sheet.width)
         chart.band(inside, 0 * inside, np.interp(inside, curve.x, curve.y, 0, 0))
+    for limit in limits:
+        if x.low <= limit <= x.high:
+            chart.upright(limit, Ink.MUTED)
+            chart.tag(limit, y.high, f"{limit:<3g}", Ink.MUTED)
     for layer, curve in zip(layers, curves, strict=True):
         chart.line(curve.x, curve.y, layer.ink, dashed=layer.dashed)
     for layer, curve in zip(layers, curves, strict=True):

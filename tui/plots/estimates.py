@@ -41,7 +41,8 @@ def parameter_table(run: Snapshot, order: Indices, column: int, note: str) -> Ta
         def shape(sheet: Sheet, row: int) -> None:
             values = pictures.thinned(posterior.draws[:, :, order[row]], 1000)
             ends = Scale.over(summary.lower[order[row]], summary.upper[order[row]], pad=0.25)
-            inline.histogram(sheet, ends, values, Ink.ACCENT)
+            if summary.sd[order[row]] != 0:
+                inline.histogram(sheet, ends, values, Ink.ACCENT)
 
         columns += [figure("mean", "mean"), figure("sd", "sd", 2), figure("2.5%", "lower", 1)]
         columns += [Graphic(inline.heading("shape"), shape, most=16, spare=6)]
@@ -68,7 +69,7 @@ def parameter_table(run: Snapshot, order: Indices, column: int, note: str) -> Ta
         len(order),
         columns,
         next(iter(np.flatnonzero(order == column).tolist()), None),
-        [(f" {note} ", Ink.MUTED)],
+        [(f" {note} ", Ink.MUTED)] if len(posterior.names) > 1 else [],
         least_width=60,
         choose=lambda row: ("show", posterior.names[order[row]]),
         hints=("sort", "find"),

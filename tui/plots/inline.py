@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bayesdeck.kernel.arrays import Floats
 from bayesdeck.tui.plots.chart import Chart, draw_x_axis
 from bayesdeck.tui.plots.scale import Scale
 from bayesdeck.tui.plots.sheet import Ink, Sheet, Span
@@ -44,11 +45,18 @@ def sparkline(heights: ArrayLike) -> str:
 
 def histogram(sheet: Sheet, scale: Scale, values: ArrayLike, ink: int) -> None:
     if sheet.width:
-        shares = scale.share(values)
-        counts = np.histogram(shares[np.isfinite(shares)], sheet.width, (0, 1))[0]
+        edges = bin_edges(scale, sheet.width)
+        counts = np.histogram(np.asarray(values)[np.isfinite(values)], edges)[0]
         # Short of a full cell, so that rows do not run together.
-        chart = Chart(sheet, Scale(0, sheet.width), Scale(0, max(counts.max(), 1) * 8 / 7))
-        chart.bars(np.arange(sheet.width + 1), counts, ink)
+        Chart(sheet, scale, Scale(0, max(counts.max(), 1) * 8 / 7)).bars(edges, counts, ink)
+
+
+def bin_edges(scale: Scale, most: int) -> Floats:
+    """Bins of whole numbers each hold as many of them, or their heights would alternate."""
+    if scale.whole and max(-scale.low, scale.high) < 1e12:
+        step = np.ceil((scale.high - scale.low) / most)
+        return np.arange(np.ceil(scale.low) - 0.5, scale.high + step, step)
+    return np.linspace(scale.low, scale.high, most + 1)
 
 
 def interval(

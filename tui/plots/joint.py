@@ -1,5 +1,7 @@
 """Two parameters at once: a grid's heat map, or pairs of draws with the divergences."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
@@ -7,6 +9,7 @@ from bayesdeck.scenarios.results import pictures
 from bayesdeck.scenarios.results.posterior import Surface
 from bayesdeck.scenarios.results.snapshot import Snapshot
 from bayesdeck.tui.plots.chart import Chart
+from bayesdeck.tui.plots.densities import column_of
 from bayesdeck.tui.plots.picture import Picture, legend
 from bayesdeck.tui.plots.scale import LogScale, Scale
 from bayesdeck.tui.plots.sheet import HEAT_INKS, Ink, Sheet
@@ -40,14 +43,19 @@ def _nearest(grid: Floats, scale: Scale, cells: int) -> list[int]:
     return [round(place) for place in np.interp(centres, grid, np.arange(len(grid)))]
 
 
-def pairs(run: Snapshot, first: int, second: int, title: str = "") -> Picture:
+def pairs(
+    run: Snapshot, first: int, second: int, title: str = "", beside: Sequence[Snapshot] = ()
+) -> Picture:
+    """The runs `beside` it share its axes. A parameter that is drawn in logs goes upright."""
     assert run.posterior
     names, draws = run.posterior.names, run.posterior.draws
     diverged = _divergent(run)
+    x, y = (_axis([_some(other, names[c]) for other in beside or [run]]) for c in (first, second))
+    if isinstance(x, LogScale) and not isinstance(y, LogScale):
+        x, y, first, second = y, x, second, first
 
     def draw(sheet: Sheet) -> None:
-        some = draws[:: max(draws.shape[0] * draws.shape[1] // _MOST_DRAWS, 1)]
-        (x, across), (y, up) = (_axis(some[:, :, c].ravel()) for c in (first, second))
+        across, up = _placed(x, _some(run, names[first])), _placed(y, _some(run, names[second]))
         chart = Chart.with_axes(sheet, x, y)
         count = 3 * chart.width * chart.height
         stride = max(len(across) // max(count, 1), 1) | 1
@@ -60,9 +68,11 @@ def pairs(run: Snapshot, first: int, second: int, title: str = "") -> Picture:
     return Picture(f"{title or 'Pairs'}: {name}", draw, key, 34, 9)
 
 
-def partner(run: Snapshot, column: int) -> int | None:
-    """The column along which divergences gather, or else the one most bound up with this."""
-    assert run.posterior
+def partner(run: Snapshot, name: str) -> str | None:
+    """The parameter along which divergences gather, or else the one most bound up with this."""
+    column = column_of(run, name)
+    if run.posterior is None or column is None:
+        return None
     groups = [g for g in run.posterior.groups if g.role == "unknown"] or run.posterior.groups
     spans = sorted((range(len(run.posterior.names))[group.columns] for group in groups), key=len)
     others = [c for span in spans for c in span[:8] if c != column][:_MOST_CANDIDATES]
@@ -74,9 +84,20 @@ def partner(run: Snapshot, column: int) -> int | None:
     if len(diverged[0]):
         spots = draws[diverged[0][:20], diverged[1][:20]][:, others]
         below = (some[None, :, 1:] < spots[:, None]).mean(axis=(0, 1))
-        return others[int(abs(below - 0.5).argmax())]
-    order = some.argsort(axis=0, kind="stable").argsort(axis=0) - len(some) / 2
-    return others[int(abs(order[:, 0] @ order[:, 1:]).argmax())]
+        if (lopsided := abs(below - 0.5)).max() > 0.25:
+            return run.posterior.names[others[int(lopsided.argmax())]]
+    order = some.argsort(axis=0, kind="stable").argsort(axis=0) - (len(some) - 1) / 2
+    # In a funnel one parameter sets how far the other strays, and they need not be correlated.
+    stray = 2 * abs(order) - len(some) / 2
+    ties = [order[:, 0] @ order[:, 1:], order[:, 0] @ stray[:, 1:], stray[:, 0] @ order[:, 1:]]
+    return run.posterior.names[others[int(np.abs(ties).max(axis=0).argmax())]]
+
+
+def _some(run: Snapshot, name: str) -> Floats:
+    column = column_of(run, name)
+    if run.posterior is None or column is None:
+        return np.empty(0)
+    return pictures.thinned(run.posterior.draws[:, :, column], _MOST_DRAWS).ravel()
 
 
 def _divergent(run: Snapshot) -> tuple[np.ndarray, ...]:
@@ -87,17 +108,13 @@ def _divergent(run: Snapshot) -> tuple[np.ndarray, ...]:
     return tuple(places[:400] for places in np.nonzero(flags == 1))
 
 
-def _axis(values: Floats) -> tuple[Scale, Floats]:
+def _axis(samples: Sequence[Floats]) -> Scale:
     """A scale that reaches towards 0 is drawn in logs, where a funnel's neck can be seen."""
-    ordered = np.sort(values[np.isfinite(values)])
-    if not ordered.size:
-        return Scale(0, 1), values
-    if ordered[0] > 0 and ordered[-1] > 30 * ordered[0]:
+    ordered = pictures.finite_sorted(np.concatenate(samples))
+    if ordered.size and ordered[0] > 0 and ordered[-1] > 100 * ordered[0]:
         span = Scale.over(pictures.plotted_range(np.log10(ordered)), pad=0.03)
-        scale: Scale = LogScale(span.low, span.high)
-    else:
-        scale = Scale.over(pictures.plotted_range(ordered)).rounded(20)
-    return scale, _placed(scale, values)
+        return LogScale(span.low, span.high)
+    return Scale.over(pictures.plotted_range(ordered) if ordered.size else ()).rounded(20)
 
 
 def _placed(scale: Scale, values: Floats) -> Floats:

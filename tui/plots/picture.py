@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from rich.cells import cell_len
 
@@ -199,7 +200,11 @@ def notice(title: str, text: str, ink: int = Ink.MUTED) -> Picture:
 
 def legend(*entries: tuple[str, int, str]) -> list[Span]:
     """From each entry's sign, ink and meaning."""
-    return [s for sign, ink, text in entries for s in ((f" {sign}", ink), (f" {text} ", Ink.MUTED))]
+    return [
+        span
+        for sign, ink, text in entries
+        for span in [(f" {sign}", ink)] * bool(sign) + [(f" {text} ", Ink.MUTED)]
+    ]
 
 
 def _set(paragraph: Paragraph, room: int) -> list[list[Span]]:
@@ -224,6 +229,11 @@ def _caption(sheet: Sheet, spans: Sequence[Span], rows: range = range(0), count:
     if len(rows) < count:
         end = sheet.write_right(end, y, f" {rows.start + 1}–{rows.stop} of {count:,} ", Ink.MUTED)
     spans = list(spans)
-    while len(spans) > 2 and span_width(spans) >= end:
-        del spans[-2:]
+    while span_width(spans) >= end:
+        # An entry begins with a space, after one that ends with a space.
+        pairs = enumerate(pairwise(text for text, _ in spans), 1)
+        starts = [n for n, (a, b) in pairs if a.endswith(" ") and b.startswith(" ")]
+        if not starts:
+            break
+        del spans[starts[-1] :]
     sheet.part(0, 0, end).spans(1, y, spans)

@@ -102,8 +102,9 @@ class Sheet:
     def highlight(self) -> None:
         """Shows that this frame has the keys, by its corners as well as its colour."""
         if self.width >= 2 and self.height >= 2:
-            for edge in (self.inks[0], self.inks[-1], self.inks[:, 0], self.inks[:, -1]):
-                edge[edge == Ink.FAINT] = Ink.ACCENT
+            for edge in (0, -1):
+                rule = (self.inks[edge] == Ink.FAINT) & (self.characters[edge] == "─")
+                self.inks[edge, rule] = self.inks[:, edge] = Ink.ACCENT
             self.characters[[0, 0, -1, -1], [0, -1, 0, -1]] = list("┏┓┗┛")
 
     def select(self, y: int) -> None:

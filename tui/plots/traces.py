@@ -20,9 +20,11 @@ def chain_legend(chains: int) -> list[Span]:
     return [(" chain ", Ink.MUTED), *((f"{text} ", ink) for text, ink in numbers)]
 
 
-def trace(run: Snapshot, column: int, title: str = "") -> Picture:
+def trace(run: Snapshot, column: int, variant: str = "", shared: Scale | None = None) -> Picture:
+    """Beside other variants' it is titled by its own, and has the scale that they share."""
     assert run.posterior
-    title = title or f"Trace of {run.posterior.names[column]}"
+    subject = f"Trace of {run.posterior.names[column]}"
+    title = variant or subject
     kept, warmup = (d[:, :MOST_CHAINS, column] for d in (run.posterior.draws, run.posterior.warmup))
     if not len(kept) and not len(warmup):
         return notice(title, "Waiting for the first draws.")
@@ -34,10 +36,12 @@ def trace(run: Snapshot, column: int, title: str = "") -> Picture:
 
     def draw(sheet: Sheet) -> None:
         height = sheet.height - axis_height(sheet)
-        y = _span(kept, warmup)
+        y = shared or span(run, column)
         left = label_width(y, height)
         draw_y_axis(sheet.part(0, 0, left, height), y)
         early = max((sheet.width - left) // 5, 4) if len(warmup) else 0
+        if sheet.width < 28:
+            early = 0 if len(kept) else sheet.width - left - 1
         if early:
             _chains(sheet.part(left, 0, early, height), warmup, planned_warmup, y)
             sheet.part(left + early, 0, 1, height).characters[:] = "┊"
@@ -56,6 +60,7 @@ def trace(run: Snapshot, column: int, title: str = "") -> Picture:
             chart.marks(np.nonzero(divergent[::stride] == 1)[0] * stride, y.low, "▲", Ink.BAD)
 
     marks = legend(("▲", Ink.BAD, "divergence")) if diverged else []
+    marks = [(f" {subject} ", Ink.MUTED), *marks] if variant else marks
     return Picture(title, draw, [*marks, *chain_legend(kept.shape[1])], least_width=30)
 
 
@@ -75,8 +80,10 @@ def close_up(run: Snapshot, column: int) -> Picture:
     return Picture(f"Chain 1, every draw of {_CLOSE_UP}", draw)
 
 
-def _span(kept: Floats, warmup: Floats) -> Scale:
+def span(run: Snapshot, column: int) -> Scale:
     """Of the kept draws, and of warm-up once it has left its start behind."""
+    assert run.posterior
+    kept, warmup = run.posterior.draws[:, :, column], run.posterior.warmup[:, :, column]
     settled = pictures.thinned(warmup[len(warmup) // 2 :], 400) if len(kept) < 50 else ()
     values = np.sort(np.append(pictures.thinned(kept, 2000), settled))
     values = values[np.isfinite(values)]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from bayesdeck.scenarios.results.calibration import Coverage
+from bayesdeck.scenarios.results.posterior import Answer
 from bayesdeck.scenarios.results.snapshot import Snapshot
 from bayesdeck.tui.plots import inline
 from bayesdeck.tui.plots.assessment import level_histogram, words
@@ -20,7 +21,7 @@ _BLANK: Span = ("", Ink.TEXT)
 _HEADING = 26
 
 
-def variant_table(runs: Sequence[Snapshot], chosen: int, name: str) -> Table:
+def variant_table(runs: Sequence[Snapshot], chosen: int, name: str, rows: int) -> Table:
     """Each variant's estimate of one parameter, its answers, and how its sampler did."""
     ends: dict[int, tuple[float, float, float]] = {}
     shown: dict[int, figures.ColumnFigures] = {}
@@ -72,16 +73,35 @@ def variant_table(runs: Sequence[Snapshot], chosen: int, name: str) -> Table:
         Column("diverged", words(divergences, Ink.BAD), spare=1),
         Column("worst p", extreme, spare=1 if flagged else 9),
     ]
-    return _table("Variants", runs, chosen, columns, legend(("─●─", Ink.TEXT, "mean, 95%")))
+    return _table("Variants", runs, chosen, columns, legend(("─●─", Ink.TEXT, "mean, 95%")), rows)
 
 
 def _answers(runs: Sequence[Snapshot], text: str, spare: int) -> Column:
     def answer(row: int) -> str:
         found = runs[row].asks.get(text)
-        # A table has no room for all six digits of an exact answer.
-        return figures.estimate(found.value, found.mcse or abs(found.value) / 2000) if found else ""
+        return _brief(found) if found else ""
 
     return Column(_short(text), words(answer), spare=spare)
+
+
+def questions_by_variant(runs: Sequence[Snapshot]) -> Table:
+    """For variants that ask different questions, which no one column can hold."""
+    rows = [(place, text) for place, run in enumerate(runs) for text in list(run.asks)[:20]]
+
+    def answer(row: int) -> str:
+        return _brief(runs[rows[row][0]].asks[rows[row][1]])
+
+    columns = [
+        Column("#", lambda row: (str(rows[row][0] + 1), series_ink(rows[row][0]))),
+        Column("question", words(lambda row: rows[row][1]), left=True),
+        Column("answer", words(answer, Ink.STRONG)),
+    ]
+    return Table("Questions by variant", len(rows), columns, least_width=56, least_rows=6)
+
+
+def _brief(answer: Answer) -> str:
+    """A table has no room for all six digits of an exact answer."""
+    return figures.estimate(answer.value, answer.mcse or abs(answer.value) / 2000)
 
 
 def _short(text: str) -> str:
@@ -102,8 +122,9 @@ def _table(
     chosen: int,
     columns: Sequence[Column | Graphic],
     key: Sequence[Span],
+    rows: int = 9,
 ) -> Table:
-    table = Table(title, len(runs), columns, chosen, key, least_width=70, least_rows=5)
+    table = Table(title, len(runs), columns, chosen, key, least_width=70, least_rows=rows)
     table.choose = lambda row: ("variant", runs[row].variant)
     return table
 

@@ -56,7 +56,9 @@ def paint_tabs(sheet: Sheet, chosen: Tab) -> Targets:
     for place, tab in enumerate(Tab):
         ground = SELECTED * (tab is chosen)
         number = [(f"{place + 1} ", Ink.ACCENT | ground if ground else Ink.FAINT)] * numbered
-        name = (f"{tab.title()} ", Ink.STRONG | ground if ground else Ink.MUTED)
+        # Beside the sidebar of a narrow screen, only the chosen tab is spelled out.
+        word = tab.title() if ground or sheet.width >= 76 else tab.title()[:4]
+        name = (f"{word} ", Ink.STRONG | ground if ground else Ink.MUTED)
         end = sheet.spans(x, 0, [("▸" if ground else " ", Ink.ACCENT | ground), *number, name])
         targets.append((x, end, place))
         x = end + (sheet.width >= 104)
@@ -93,7 +95,7 @@ def paint_variants(sheet: Sheet, runs: Sequence[Snapshot], chosen: int) -> Targe
 def paint_footer(sheet: Sheet, hints: Sequence[tuple[str, str]], kept: int) -> None:
     """The last `kept` hints always show. The others do, in order, while there is room."""
     first, last = list(hints[: len(hints) - kept]), hints[len(hints) - kept :]
-    while first and sum(cell_len(k + word) + 3 for k, word in [*first, *last]) > sheet.width:
+    while first and sum(cell_len(k + word) + 3 for k, word in [*first, *last]) >= sheet.width:
         first.pop()
     x = 1
     for key, word in [*first, *last]:

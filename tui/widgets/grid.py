@@ -69,11 +69,14 @@ def _measured(panels: Sequence[Panel], room: Box) -> _Row:
     widths = [room.width * panel.least_width // total for panel in panels]
     widths[0] += room.width - sum(widths)
     least, most = zip(*(p.heights(w) for p, w in zip(panels, widths, strict=True)), strict=True)
-    return _Row(panels, widths, min(max(least), room.height), None if None in most else max(most))
+    if None not in most:
+        return _Row(panels, widths, min(max(least), room.height), max(most))
+    # A taller screen is for larger pictures as well as for more of them.
+    return _Row(panels, widths, min(max(*least, room.height // 4), room.height), None)
 
 
 def _stretch(page: Sequence[_Row], height: int) -> None:
-    """Each spare line goes to the lowest row that has a use for it."""
+    """Each spare line goes to the lowest row that has a use for it, or else to the tallest."""
     for _ in range(height - sum(row.height for row in page) if page else 0):
         growing = [row for row in page if row.most is None or row.height < row.most]
-        min(growing or page[-1:], key=lambda row: row.height).height += 1
+        (min if growing else max)(growing or page, key=lambda row: row.height).height += 1

@@ -22,14 +22,14 @@ _INKS = {
 _MOST_CHARACTERS = 2000
 
 
-def listing(title: str, text: str, width: int, fault: int | None = None) -> Table:
-    """Lines longer than a panel of this width go on in the next row."""
-    rows = _rows(text, max(width - 13, 20))
+def listing(title: str, text: str, width: int, first: int, fault: int | None = None) -> Table:
+    """Opens at line `first`. Lines longer than a panel of this width go on in the next row."""
+    rows = _rows(text, max(width - 11, 20))
 
     def number(row: int) -> Span:
-        line, first, _ = rows[row]
+        line, begins, _ = rows[row]
         mark = "✗ " if line == fault else ""
-        return f"{mark}{line:>2}" if first else " ", Ink.BAD if mark else Ink.FAINT
+        return f"{mark}{line:>2}" if begins else " ", Ink.BAD if mark else Ink.FAINT
 
     def code(sheet: Sheet, row: int) -> None:
         sheet.spans(0, 0, rows[row][2])
@@ -37,7 +37,7 @@ def listing(title: str, text: str, width: int, fault: int | None = None) -> Tabl
     columns: list[Column | Graphic] = [Column("", number), Graphic(lambda _: None, code, 20, 999)]
     table = Table(title, len(rows), columns, least_width=width, least_rows=6, headed=False)
     table.hints = ("edit", "editor", "save", "undo")
-    table.start = next((n - 3 for n, (line, _, _) in enumerate(rows) if line == fault), 0)
+    table.start = next((n for n, (line, _, _) in enumerate(rows) if line >= first), 0)
     return table
 
 
@@ -48,9 +48,14 @@ def _rows(text: str, width: int) -> list[tuple[int, bool, list[Span]]]:
     for number, whole in enumerate(text.rstrip("\n").split("\n"), 1):
         line = whole[:_MOST_CHARACTERS]
         closing = prose and '"""' in line
-        for start in range(0, max(len(line), 1), width):
-            spans = [(line, Ink.MUTED)] if prose else _coloured(line)
-            rows.append((number, start == 0, list(_cut(spans, start, start + width))))
+        spans: list[Span] = [(line, Ink.MUTED)] if prose else _coloured(line)
+        start = 0
+        while not start or start < len(line):
+            stop = start + width
+            if stop < len(line):
+                stop = line.rfind(" ", start + width // 2, stop) + 1 or stop
+            rows.append((number, start == 0, list(_cut(spans, start, stop))))
+            start = stop
         prose = not closing and (prose or (line.startswith("about") and line.count('"""') == 1))
     return rows
 
@@ -64,7 +69,7 @@ def _coloured(line: str) -> list[Span]:
     return [*spans, (line[at:], Ink.TEXT)]
 
 
-def _cut(spans: list[Span] | list[tuple[str, Ink]], start: int, stop: int) -> Iterator[Span]:
+def _cut(spans: list[Span], start: int, stop: int) -> Iterator[Span]:
     at = 0
     for text, ink in spans:
         yield text[max(start - at, 0) : max(stop - at, 0)], ink

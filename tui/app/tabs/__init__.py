@@ -25,7 +25,7 @@ def rows_of(tab: Tab, scene: Scene) -> Rows:
     if scene.run.calibration:
         return overview.calibration(scene)
     if scene.posterior is not None:
-        return [row for row in _TABS[tab](scene) if row]
+        return _TABS[tab](scene)
     if scene.pane.scenario or scene.pane.problem or not scene.revision:
         return start.before_results(scene)
     return [[notice(tab.title(), "Waiting for the first draws.")]]

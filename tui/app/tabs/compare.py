@@ -10,7 +10,7 @@ from bayesdeck.tui.app.scene import Scene
 from bayesdeck.tui.app.tabs import parts
 from bayesdeck.tui.app.tabs.start import revisions
 from bayesdeck.tui.commands.revision import Revision
-from bayesdeck.tui.plots import assessment, variants
+from bayesdeck.tui.plots import assessment
 from bayesdeck.tui.plots.picture import Panel, Paragraph, Prose
 from bayesdeck.tui.plots.sheet import Ink
 from bayesdeck.tui.widgets.grid import Rows
@@ -23,11 +23,11 @@ _ALONE = (
 
 
 def compare(scene: Scene) -> Rows:
-    several = len(scene.runs) > 1
-    table = [variants.variant_table(scene.runs, scene.place, scene.name)] if several else []
     history = revisions(scene) if len(scene.pane.revisions) > 1 else []
     ranking, verdict = _ranking(scene)
-    return [[parts.density(scene), verdict], ranking, [*table], history]
+    picture = parts.density(scene)
+    top: Rows = [[picture, verdict]] if scene.height < 26 else [[picture], [verdict]]
+    return [*top, ranking, parts.by_variant(scene), history]
 
 
 def _entrants(scene: Scene) -> Iterator[tuple[str, Revision, Snapshot]]:

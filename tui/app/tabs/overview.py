@@ -1,40 +1,58 @@
 """The first tab: whatever best tells how this kind of run went."""
 
-from collections.abc import Callable
-
-from bayesdeck.scenarios.results.snapshot import Snapshot
 from bayesdeck.tui.app.scene import Scene
 from bayesdeck.tui.app.tabs import parts
-from bayesdeck.tui.plots import checks, convergence, densities, estimates, traces, variants
+from bayesdeck.tui.app.tabs.multiples import side_by_side
+from bayesdeck.tui.plots import checks, convergence, traces, variants
 from bayesdeck.tui.plots.picture import Panel, notice
 from bayesdeck.tui.widgets.grid import Rows
 
 # Lines of room from which every variant gets a picture of its own.
 _ROOMY = 26
-_SMALLEST = 24
 
 
 def overview(scene: Scene) -> Rows:
-    run, several = scene.run, len(scene.runs) > 1
-    table = [variants.variant_table(scene.runs, scene.place, scene.name)] if several else []
-    side_by_side = _side_by_side(scene) if several and scene.height >= _ROOMY else []
-    chains = [convergence.chain_table(run, scene.column)] if run.sampling else []
-    if side_by_side:
-        first = [side_by_side, [parts.density(scene), *(_checks(scene) or parts.questions(scene))]]
-        rest = [chains + parts.predictive(run)[:1] * bool(chains), parts.parameters(scene)]
-        return [*first, [*table], parts.about(scene), *rest, parts.questions(scene)]
+    run, table = scene.run, parts.by_variant(scene)
+    chains: list[Panel] = [convergence.chain_table(run, scene.column)] if run.sampling else []
+    trace: list[Panel] = [traces.trace(run, scene.column)] if run.sampling else []
+    numbers = [*parts.parameters(scene), *parts.questions(scene)]
+    multiples, of_traces = side_by_side(scene) if table else ([], False)
+    if multiples and (scene.height >= _ROOMY or not run.sampling):
+        trace = [] if of_traces else trace
+        middle = [parts.density(scene), *_most_telling(scene)]
+        if scene.width >= 120:
+            middle, trace = trace + middle, []
+        upper = [middle, table] if scene.height >= _ROOMY else [table, middle]
+        return [multiples, *upper, parts.about(scene), trace + chains, numbers]
+    outcome = parts.predictive(run)[:1]
+    forest = parts.forest(scene) if scene.group and len(scene.group.labels) <= 24 else []
     if run.sampling:
-        top = [traces.trace(run, scene.column), parts.density(scene)]
-        second = [*chains, *_checks(scene)]
-        if scene.width >= 150:
-            top += parts.predictive(run)[:1]
-    else:
-        top = [parts.density(scene), *(_telling(scene, run, "") or parts.predictive(run))[:1]]
-        second = [*table] or _checks(scene)
-        table = []
-    last = [*parts.parameters(scene), *parts.questions(scene)]
-    unchained = _checks(scene) if several and not run.sampling else []
-    return [top, second, [*table], last, parts.about(scene), unchained]
+        top = [*trace, parts.density(scene), *outcome * (scene.width >= 120)]
+        return [
+            top,
+            chains + _checks(scene),
+            table,
+            numbers,
+            forest,
+            parts.about(scene),
+        ]
+    surface = parts.pairs(scene, run) if scene.posterior and scene.posterior.surface else []
+    top = [parts.density(scene), *(surface or outcome)]
+    if table:
+        return [top, table, parts.about(scene), numbers, _checks(scene)]
+    return [top, numbers, _checks(scene), forest, parts.about(scene)]
+
+
+def _most_telling(scene: Scene) -> list[Panel]:
+    """What stands beside the variants' densities."""
+    run = scene.run
+    if all(other.trusted for other in scene.runs) and len({(*r.asks,) for r in scene.runs}) > 1:
+        return [variants.questions_by_variant(scene.runs)]
+    passed = not any(check.flagged for outcome in run.checks for check in outcome.checks)
+    overlay = run.checks[0].overlay if run.checks and passed and run.method != "prior" else None
+    if overlay and checks.mean_misleads(overlay) > 0.5:
+        return parts.predictive(run)[:1]
+    return (_checks(scene) if run.method != "prior" else []) or parts.questions(scene)
 
 
 def _checks(scene: Scene) -> list[Panel]:
@@ -50,50 +68,6 @@ def _checks(scene: Scene) -> list[Panel]:
     return [waiting]
 
 
-def _telling(scene: Scene, run: Snapshot, title: str) -> list[Panel]:
-    """The picture that sets one variant apart from the others."""
-    return _kind(scene)(run, title)[:1]
-
-
-def _kind(scene: Scene) -> Callable[[Snapshot, str], list[Panel]]:
-    runs = scene.runs
-    posteriors = [run.posterior for run in runs if run.posterior]
-
-    def shrinkage(run: Snapshot, title: str) -> list[Panel]:
-        every = run.posterior.shrinkage if run.posterior else ()
-        return [estimates.shrinkage(each, title) for each in every]
-
-    def trace(run: Snapshot, title: str) -> list[Panel]:
-        column = densities.column_of(run, scene.name)
-        if run.sampling is None or column is None:
-            return []
-        return [traces.trace(run, column, f"{title}: {scene.name}" if title else "")]
-
-    diverged = any(run.sampling and run.sampling.divergences for run in runs)
-    if any(p.surface for p in posteriors) or (diverged and len(posteriors[0].names) > 1):
-        return lambda run, title: parts.pairs(scene, run, title)
-    if any(each.truth is not None for p in posteriors for each in p.shrinkage):
-        return shrinkage
-    misfit = {any(c.flagged for seen in run.checks for c in seen.checks) for run in runs}
-    sound = all(run.trusted for run in runs)
-    if scene.run.method == "prior" or (len(misfit) > 1 and sound):
-        return parts.predictive
-    return trace
-
-
-def _side_by_side(scene: Scene) -> list[Panel]:
-    kind, most = _kind(scene), max(scene.width // _SMALLEST, 1) + 2
-    first = max(min(scene.place - most // 2, len(scene.runs) - most), 0)
-    panels = [
-        panel
-        for place, run in list(enumerate(scene.runs))[first : first + most]
-        for panel in kind(run, f"{place + 1} {run.variant}")[:1]
-    ]
-    for panel in panels:
-        panel.least_width = min(_SMALLEST, scene.width // len(panels))
-    return panels
-
-
 def calibration(scene: Scene) -> Rows:
     study, run = scene.run.calibration, scene.run
     chosen = variants.covered(run, scene.pane.parameter)
@@ -106,4 +80,4 @@ def calibration(scene: Scene) -> Rows:
         tables.append([variants.coverage_by_parameter(study.parameters, chosen)])
     ranks = variants.truth_ranks(chosen, run.variant)
     ranks.title += f" · {study.done:,} of {study.reps:,} fits, {study.failed:,} failed"
-    return [row for row in ([ranks], *tables, parts.about(scene)) if row]
+    return [[ranks], *tables, parts.about(scene)]

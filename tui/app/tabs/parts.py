@@ -1,26 +1,49 @@
 """Panels that several tabs show. Each function gives none where its subject is missing."""
 
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+
 from bayesdeck.scenarios.results.snapshot import Snapshot
 from bayesdeck.tui.app.scene import Scene
-from bayesdeck.tui.plots import checks, densities, estimates, joint
+from bayesdeck.tui.plots import checks, densities, estimates, joint, variants
 from bayesdeck.tui.plots.picture import Panel, Paragraph, Picture, Prose, notice
 
 
-def about(scene: Scene, least_rows: int = 3) -> list[Panel]:
+def about(scene: Scene, least_rows: int = 8) -> list[Panel]:
     text = scene.pane.scenario.about.strip() if scene.pane.scenario else ""
     return (
         [Prose("About", [Paragraph(text)], least_width=50, least_rows=least_rows)] if text else []
     )
 
 
-def density(scene: Scene) -> Picture:
-    if len(scene.runs) > 1:
-        return densities.overlaid(scene.runs, scene.place, scene.name, scene.ghost)
-    return densities.posterior(scene.run, scene.column, scene.ghost)
+def density(scene: Scene, *, alone: bool = False) -> Picture:
+    if len(scene.runs) > 1 and not alone:
+        return densities.overlaid(scene.runs, scene.place, scene.name, scene.ghost, _limits(scene))
+    return densities.posterior(scene.run, scene.column, scene.ghost, _limits(scene))
+
+
+def _limits(scene: Scene) -> list[float]:
+    """The numbers that questions such as P(b < 0) hold the chosen parameter against."""
+    variants = scene.revision.scenario.runs if scene.revision and scene.revision.scenario else ()
+    values = variants[scene.place].values if scene.place < len(variants) else {}
+    limits = []
+    for text in islice(scene.run.asks, 20):
+        asked = re.fullmatch(rf"P\({re.escape(scene.name)}\s*[<>]=?\s*(\S+)\)", text)
+        with suppress(ValueError):
+            limits += [float(str(values.get(asked[1], asked[1])))] if asked else []
+    return limits
 
 
 def parameters(scene: Scene) -> list[Panel]:
     return [estimates.parameter_table(scene.run, scene.order, scene.column, scene.order_note)]
+
+
+def by_variant(scene: Scene) -> list[Panel]:
+    rows = max(scene.height - 17, scene.height - 10 if scene.height < 20 else 5)
+    several = len(scene.runs) > 1
+    return [variants.variant_table(scene.runs, scene.place, scene.name, rows)] if several else []
 
 
 def questions(scene: Scene) -> list[Panel]:
@@ -39,20 +62,24 @@ def shrinkage(scene: Scene) -> list[Panel]:
     return [estimates.shrinkage(each) for each in (own or every)[:1]]
 
 
-def pairs(scene: Scene, run: Snapshot, title: str = "") -> list[Panel]:
+def pairs(
+    scene: Scene, run: Snapshot, title: str = "", beside: Sequence[Snapshot] = ()
+) -> list[Panel]:
     if run.posterior and run.posterior.surface and not scene.pane.partner:
         return [joint.heat_map(run.posterior.surface, title)]
-    column = densities.column_of(run, scene.name)
-    if column is None:
+    name = scene.pane.partner
+    if name is None or name == scene.name or densities.column_of(run, name) is None:
+        # Side by side, all show the pair that tells most about the one in trouble.
+        guide = next((other for other in beside if other.sampling and not other.trusted), run)
+        name = joint.partner(guide, scene.name)
+    first, second = densities.column_of(run, scene.name), densities.column_of(run, name or "")
+    if first is None or second is None or not (run.posterior and len(run.posterior.draws)):
         return []
-    partner = densities.column_of(run, scene.pane.partner or "")
-    if partner is None or partner == column:
-        partner = joint.partner(run, column)
-    return [] if partner is None else [joint.pairs(run, column, partner, title)]
+    return [joint.pairs(run, first, second, title, beside)]
 
 
-def predictive(run: Snapshot, title: str = "") -> list[Panel]:
-    return [each for outcome in run.checks[:4] for each in checks.outcome_pictures(outcome, title)]
+def predictive(run: Snapshot) -> list[Panel]:
+    return [picture for outcome in run.checks[:4] for picture in checks.outcome_pictures(outcome)]
 
 
 def awaited(scene: Scene, part: str, title: str) -> Picture:

@@ -56,7 +56,7 @@ def chains(scene: Scene) -> Rows:
 
 def posterior(scene: Scene) -> Rows:
     run = scene.run
-    density = densities.posterior(run, scene.column, scene.ghost)
+    density = parts.density(scene, alone=True)
     table, forest = parts.parameters(scene), parts.forest(scene)
     pairs, shrinkage = parts.pairs(scene, run), parts.shrinkage(scene)
     predicted: Rows = [[estimates.predictions(block)] for block in run.predictions]
@@ -108,4 +108,5 @@ def sensitivity(scene: Scene) -> Rows:
         "One that only the prior moves is not informed by the data."
     )
     told = Prose("Power-scaling", [Paragraph(words, Ink.MUTED)], least_width=28)
-    return [[assessment.influence_map(influences), told], [assessment.influence_table(influences)]]
+    picture, table = assessment.influence_map(influences), assessment.influence_table(influences)
+    return [[picture, told], [table]] if scene.height < 26 else [[picture], [table], [told]]

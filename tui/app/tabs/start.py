@@ -31,19 +31,17 @@ def model_line(pane: Pane) -> int:
     return fault_line(pane) or (pane.scenario and pane.scenario.model.start.line) or 1
 
 
-def _text(scene: Scene, width: int) -> Table:
-    pane = scene.pane
+def _text(scene: Scene) -> Table:
+    pane, fault = scene.pane, fault_line(scene.pane)
     title = (pane.path.name if pane.path else "Scenario") + " (not saved)" * pane.unsaved
     followed = getattr(scene.revision and scene.revision.source, "scenario", None)
-    return listing(title, pane.text or (followed.text if followed else ""), width, fault_line(pane))
+    text = pane.text or (followed.text if followed else "")
+    return listing(title, text, scene.width, fault - 3 if fault else model_line(pane) - 1, fault)
 
 
 def before_results(scene: Scene) -> Rows:
-    text = _text(scene, scene.width)
-    if not scene.pane.problem:
-        text.start = model_line(scene.pane) - 2
-    about = [] if scene.pane.problem else parts.about(scene, least_rows=scene.height // 2 - 1)
-    return [row for row in (about, [text]) if row]
+    about = [] if scene.pane.problem else parts.about(scene, least_rows=scene.height - 10)
+    return [about, [_text(scene)]]
 
 
 def model(scene: Scene) -> Rows:
@@ -51,9 +49,7 @@ def model(scene: Scene) -> Rows:
     told = [Paragraph(sentence) for sentence in account(run)]
     told += [Paragraph(f.text, Ink.MUTED) for f in run.findings if f.subject is Subject.DATA]
     beside: list[Panel] = [Prose("Rows and run", told, least_width=36)] if told else []
-    text = _text(scene, scene.width)
-    text.start = model_line(scene.pane) - 2 if not scene.pane.problem else text.start
-    return [row for row in ([text], beside + revisions(scene)) if row]
+    return [[_text(scene)], beside + revisions(scene)]
 
 
 def revisions(scene: Scene) -> list[Panel]:
