@@ -120,7 +120,9 @@ def valid_model(rng):
     lines.append(f"eta = r0 * x2 + {filled('{r}', _ANYWHERE + _BY_ROW)}")
     leaves["r"].append("eta")
     for outcome in rng.choice(list(_LIKELIHOODS), rng.integers(1, 3), replace=False):
-        slots = re.sub(r"\{(\w)\}", lambda m: _WITH_ETA[m[1]], rng.choice(_LIKELIHOODS[outcome]), count=1)
+        slots = re.sub(
+            r"\{(\w)\}", lambda m: _WITH_ETA[m[1]], rng.choice(_LIKELIHOODS[outcome]), count=1
+        )
         lines.append(f"observe {outcome} ~ {filled(slots, _BY_ROW)}")
     text = "\n".join(lines)
     lines += [line for name, line in _DECLARED_IF_USED.items() if re.search(rf"\b({name})\b", text)]
@@ -177,8 +179,8 @@ _SOUND = "\n".join(
     ]
 )  # fmt: skip
 _ATOMS = [
-    *"r0 s0 rg S eta y size count grade flag x1 gappy g h level row X b v R u1 cell cuts".split(),
-    *"weights times grades knob new 0 1 2 0.5 inf rg[g] u2[h] x1 r0 1".split(), '"g1"', '"low"', '"x*"',
+    *["r0", "s0", "rg", "S", "eta", "y", "size", "count", "grade", "flag", "x1", "gappy", "g", "h", "level", "row", "X", "b", "v", "R", "u1", "cell", "cuts"],
+    *["weights", "times", "grades", "knob", "new", "0", "1", "2", "0.5", "inf", "rg[g]", "u2[h]", "x1", "r0", "1"], '"g1"', '"low"', '"x*"',
 ]  # fmt: skip
 _NONSENSE = [
     "{e} + {e}", "{e} * {e}", "{e} / {e}", "{e} ** {e}", "{e} % {e}", "{e} @ {e}", "({e} == {e})",
@@ -225,7 +227,9 @@ def _damaged_texts(rng):
     elif key == "model":
         texts[key] += "\n" + nonsense(rng.choice(_STATEMENTS), rng)
     else:
-        whole = {"ask": rng.choice(["E({e})", "{e}"]), "check": "mean(y + {e})"}.get(key, "{e} > {e}")
+        whole = {"ask": rng.choice(["E({e})", "{e}"]), "check": "mean(y + {e})"}.get(
+            key, "{e} > {e}"
+        )
         texts[key] = nonsense(whole, rng, _NONSENSE + _QUESTIONS * 2)
     return {key: str(text) for key, text in texts.items()}
 
@@ -236,7 +240,9 @@ def broken_scenario(rng):
     check, values, csv = texts.pop("check"), VALUES, CSV
     if rng.random() < 0.15:
         header, *rows = (line.split(",") for line in CSV.replace(",,", ",0,").splitlines())
-        cells = [[c if c[0].isalpha() else float(c) for c in each] for each in zip(*rows, strict=True)]
+        cells = [
+            [c if c[0].isalpha() else float(c) for c in each] for each in zip(*rows, strict=True)
+        ]
         values, csv = VALUES | dict(zip(header, cells, strict=True)), None
     keys = {"ask": [texts["ask"]], "csv": csv, "values": values, "prior": bool(rng.random() < 0.15)}
     return texts | keys, check

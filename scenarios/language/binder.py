@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 
+from bayesdeck.kernel.arrays import Indices
 from bayesdeck.kernel.distributions.joint import Correlation
 from bayesdeck.kernel.graph.expression import Axis, Expr, assemble, data, pick
 from bayesdeck.kernel.graph.model import Unknown
@@ -64,6 +65,8 @@ class Binder:
         self.reductions: dict[Node, Expr] = {}
         self.axes: dict[object, Axis] = {}
         self.new_labels: dict[tuple[Axis, tuple[str, ...]], LabelFrame] = {}
+        # For each frame's rows, their places on an axis by the labels of some columns.
+        self.lookups: dict[tuple[Axis, tuple[tuple[Frame, str], ...]], Indices] = {}
         self._groups: dict[tuple[str, ...], LabelFrame] = {}
         self._bound: dict[tuple[Declaration, Frame | None, bool], Mapping[str, Operand]] = {}
         self._counted = EVERYWHERE
@@ -73,6 +76,7 @@ class Binder:
         other = copy.copy(self)
         other.extension, other.unseen, other.unknowns, other.new_labels = extension, unseen, [], {}
         other._bound, other.reductions = dict(self._bound), dict(self.reductions)
+        other.lookups = dict(self.lookups)
         return other
 
     def value(self, node: Node, frame: Frame | None) -> Operand:

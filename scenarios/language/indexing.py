@@ -116,7 +116,13 @@ def _by_label(
     assert isinstance(axis, Named)
     words = _labels_asked(node, axis, keys)
     target = next((each.axis for each in words if each.axis), None)
-    places = _places(axis, words)
+    lookup = axis, tuple((key.frame, key.name) for key in keys if isinstance(key, Column))
+    if len(lookup[1]) < len(keys):
+        places = _places(axis, words)
+    elif lookup in binder.lookups:
+        places = binder.lookups[lookup]
+    else:
+        places = binder.lookups[lookup] = _places(axis, words)
     if target is None:
         if places[0] == _UNKNOWN:
             label = ",".join(each.names[0] for each in words)

@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesdeck.kernel.arrays import Indices
-from bayesdeck.kernel.distributions.base import Distribution
-from bayesdeck.kernel.graph.expression import Expr
-from bayesdeck.kernel.graph.model import Unknown
+from bayesdeck.kernel.predictive.new_rows import NewRows
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.language import outcomes
 from bayesdeck.scenarios.language.axes import Rows, fitted_to
@@ -21,12 +19,7 @@ from bayesdeck.scenarios.language.syntax import Observe
 
 
 class Unseen(NamedTuple):
-    frame: Frame
-    likelihood: Distribution
-    # None where only a prediction is wanted.
-    outcome: Expr | None
-    # The unknowns of labels that are new, to be drawn from their priors in this order.
-    unknowns: tuple[Unknown, ...]
+    rows: NewRows
     # Such as `county KITTSON`.
     new_labels: list[str]
 
@@ -38,7 +31,9 @@ def unseen_rows(
     if not len(rows):
         return
     whole = bound_rows(binder, observe, sheet, rows, scored)
-    parts = min(len(rows), sum(unknown.symbol.size for unknown in whole.unknowns) // most_new + 1)
+    parts = min(
+        len(rows), sum(unknown.symbol.size for unknown in whole.rows.unknowns) // most_new + 1
+    )
     if parts == 1:
         yield whole
         return
@@ -76,4 +71,4 @@ def bound_rows(
         for (_, columns), labels in own.new_labels.items()
         for label in labels.axis.labels or ()
     ]
-    return Unseen(frame, likelihood, outcome, tuple(own.unknowns), new)
+    return Unseen(NewRows(frame.axis, likelihood, outcome, tuple(own.unknowns)), new)

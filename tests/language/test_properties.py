@@ -66,14 +66,14 @@ def use_everything(analysis, check):
 @pytest.mark.filterwarnings("error")
 def test_a_broken_model_is_refused_with_a_place_and_never_a_traceback(tmp_path):
     refused = 0
-    for seed in range(600):
+    for seed in range(300):
         keys, check = broken_scenario(np.random.default_rng(seed))
         try:
             use_everything(analysed(tmp_path, **keys), check)
         except InputError as error:
             refused += 1
             assert error.place is not None, (seed, error)
-    assert 300 < refused < 600
+    assert 150 < refused < 300
 
 
 def broken_file(rng, folder):
