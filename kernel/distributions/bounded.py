@@ -3,7 +3,7 @@
 from bayesdeck.kernel.distributions.base import Distribution, narrowed
 from bayesdeck.kernel.distributions.family import Family, by_size_bias
 from bayesdeck.kernel.distributions.requirements import Domain, Requirement
-from bayesdeck.kernel.distributions.stable import LOG_2, added
+from bayesdeck.kernel.distributions.stable import LOG_2, added, sum_of_shapes
 from bayesdeck.kernel.graph.expression import Expr, literal
 from bayesdeck.kernel.graph.functions import (
     lgamma,
@@ -59,7 +59,7 @@ BETA: Family = Family(
     terms=lambda x, a, b: [
         times(a - 1, log(x)),
         times(b - 1, log1m(x)),
-        lgamma(a + b) - lgamma(a) - lgamma(b),
+        lgamma(sum_of_shapes(a, b)) - lgamma(a) - lgamma(b),
     ],
     draw=lambda rng, shape, a, b: rng.beta(a, b, shape),
     log_cdf=lambda x, a, b: log_beta_lower(a, b, x),

@@ -11,7 +11,7 @@ from bayesdeck.kernel.distributions.requirements import Requirement, between, sh
 from bayesdeck.kernel.distributions.stable import added, log_complement
 from bayesdeck.kernel.graph.evaluate import Bindings
 from bayesdeck.kernel.graph.expression import Expr, common_axis, literal
-from bayesdeck.kernel.graph.functions import equal, exp, log, softplus, times, where
+from bayesdeck.kernel.graph.functions import equal, exp, log, softplus, times
 
 
 def draw_choice(rng: np.random.Generator, shape: Shape, weights: Sequence[Floats]) -> Floats:
@@ -92,7 +92,7 @@ class OrderedLogistic(_Choice):
         return [
             times(x < self.outcomes, self.log_tail(x, upper=False)),
             times(x > 1, self.log_tail(x - 1, upper=True)),
-            *(where(equal(x, k), log_complement(low - high), 0.0) for k, (low, high) in gaps),
+            *(equal(x, k) * log_complement(low - high) for k, (low, high) in gaps),
         ]
 
     def log_tail(self, x: Expr, upper: bool) -> Expr:

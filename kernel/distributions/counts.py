@@ -10,7 +10,13 @@ from bayesdeck.kernel.distributions.family import Family, by_size_bias
 from bayesdeck.kernel.distributions.positive import from_zero
 from bayesdeck.kernel.distributions.real import LIMITING_SHAPE
 from bayesdeck.kernel.distributions.requirements import Domain
-from bayesdeck.kernel.distributions.stable import added, log_choose, log_rising_ratio
+from bayesdeck.kernel.distributions.stable import (
+    added,
+    log_choose,
+    log_rising_over,
+    log_rising_ratio,
+    sum_of_shapes,
+)
 from bayesdeck.kernel.graph.expression import (
     Axis,
     Expr,
@@ -56,13 +62,13 @@ def _binomial_terms(y: Expr, n: Expr, p: Expr) -> list[Expr]:
 
 
 def _beta_binomial_terms(y: Expr, n: Expr, a: Expr, b: Expr) -> list[Expr]:
+    both = sum_of_shapes(a, b)
+    of_both = log_rising_over(both, n, both) if both.axis else log_rising_ratio(both, n)
     return [
         log_choose(n, y),
-        log_rising_ratio(a, y),
-        log_rising_ratio(b, n - y),
-        -log_rising_ratio(a + b, n),
-        -(y * log1p(b / a)),
-        -((n - y) * log1p(a / b)),
+        log_rising_over(a, y, both),
+        log_rising_over(b, n - y, both),
+        -of_both,
     ]
 
 
@@ -93,7 +99,8 @@ def _beta_binomial_log_cdf(y: Expr, n: Expr, a: Expr, b: Expr) -> Expr:
 
 def _neg_binomial_terms(y: Expr, mean: Expr, phi: Expr) -> list[Expr]:
     log_mean = log(mean)
-    excess = softplus(log_mean - log(phi)) if mean.op == "exp" else log1p(mean / phi)
+    # Under a log link, with or without an exposure, the mean itself is never needed.
+    excess = log1p(mean / phi) if log_mean.op in ("log", "data") else softplus(log_mean - log(phi))
     return [-lgamma(y + 1), log_rising_ratio(phi, y), times(y, log_mean), -((y + phi) * excess)]
 
 

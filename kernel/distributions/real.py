@@ -32,6 +32,7 @@ from bayesdeck.kernel.graph.functions import (
     log_ndtr,
     minimum,
     softplus,
+    sqrt,
     where,
 )
 
@@ -83,18 +84,11 @@ def _symmetric(
 
 
 def _student_log_cdf(z: Expr, nu: Expr) -> Expr:
-    nu, square = minimum(nu, LIMITING_SHAPE), z * z
-    # Of P(|T| < |z|) and P(|T| > |z|), compute the one whose argument is far from 1.
-    central = square < minimum(nu, 9)
-    either = log_beta_lower(
-        where(central, 0.5, 0.5 * nu),
-        where(central, 0.5 * nu, 0.5),
-        where(central, square, nu) / (nu + square),
-    )
-    beyond = where(central, log_complement(either), either) - LOG_2
-    # The incomplete beta function has no finite slope at z = 0.
-    peak = exp(log_rising_ratio(0.5 * nu, 0.5) - LOG_ROOT_2_PI)
-    return where(square < 1e-12, log(0.5 + peak * z), where(z < 0, beyond, log_complement(beyond)))
+    """(1 + T / √(ν + T²)) / 2 is beta(ν / 2, ν / 2)."""
+    nu, distance = minimum(nu, LIMITING_SHAPE), abs(z)
+    radius, half = sqrt(nu + z * z), 0.5 * nu
+    beyond = log_beta_lower(half, half, half / (radius * (radius + distance)))
+    return where(z < 0, beyond, log_complement(beyond))
 
 
 def _cauchy_moment(z: Expr) -> Expr:

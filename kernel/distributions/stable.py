@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import reduce
+from itertools import permutations, product
 from math import inf, pi
 from math import log as ln
 
@@ -14,6 +15,7 @@ from bayesdeck.kernel.graph.functions import (
     lgamma,
     log,
     log1p,
+    minimum,
     softplus,
     where,
 )
@@ -22,7 +24,8 @@ LOG_2 = ln(2)
 LOG_ROOT_2_PI = 0.5 * ln(2 * pi)
 
 # From here on, three terms of Stirling's series are exact to rounding.
-STIRLING_FROM = 100.0
+_STIRLING_FROM = 100.0
+_STIRLING = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360, 1 / 156)
 
 
 def added(terms: Iterable[Operand]) -> Expr:
@@ -56,18 +59,52 @@ def log_subtract(a: Expr, b: Expr) -> Expr:
     return where(a <= b, -inf, a + log_complement(b - a))
 
 
-def stirling_series(x: Expr) -> Expr:
-    """lgamma(x) less Stirling's approximation, for x of at least `STIRLING_FROM`."""
-    r = 1 / x
-    return r * (1 / 12 - r * r * (1 / 360 - r * r * (1 / 1260)))
+def _stirling_series(r: Expr, terms: int) -> Expr:
+    """lgamma(1 / r) less Stirling's approximation."""
+    square, series = r * r, literal(_STIRLING[terms - 1])
+    for coefficient in _STIRLING[terms - 2 :: -1]:
+        series = coefficient + square * series
+    return r * series
 
 
 def log_rising_ratio(a: Expr, n: Operand) -> Expr:
     """log(Γ(a + n) / (Γ(a) aⁿ)), which falls to 0 as a grows while each log-gamma explodes."""
     n = literal(n)
     plain = lgamma(a + n) - lgamma(a) - n * log(a)
-    series = (a + n - 0.5) * log1p(n / a) - n + (stirling_series(a + n) - stirling_series(a))
-    return where(a < STIRLING_FROM, plain, series)
+    series = (
+        (a + n - 0.5) * log1p(n / a)
+        - n
+        + (_stirling_series(1 / (a + n), 3) - _stirling_series(1 / a, 3))
+    )
+    return where(a < _STIRLING_FROM, plain, series)
+
+
+def log_rising_over(a: Expr, n: Expr, base: Expr) -> Expr:
+    """log(Γ(a + n) / (Γ(a) baseⁿ)) for an `a` that differs by row, in three logs.
+
+    Both arguments move up by 8, where Stirling's series holds and their large parts cancel exactly.
+    """
+
+    def eight_factors(x: Expr) -> Expr:
+        outermost = x * (x + 7)
+        return outermost * (outermost + 6) * ((outermost + 10) * (outermost + 12))
+
+    small, inverse = minimum(a, 1e30), 1 / (a + 8)
+    moved = log(eight_factors(small) / eight_factors(small + n)) + n * log((a + 8) / base)
+    series = _stirling_series(1 / (a + n + 8), 7) - _stirling_series(inverse, 7)
+    return (a + n + 7.5) * log1p(n * inverse) - n + series + moved
+
+
+def sum_of_shapes(a: Expr, b: Expr) -> Expr:
+    """a + b, where k · m + k · (1 − m) is just k, which is seldom different by row."""
+    if a.op == b.op == "multiply":
+        for (k, m), (other_k, rest) in product(permutations(a.args), permutations(b.args)):
+            if k is other_k and rest.op == "subtract" and rest.args[1] is m:
+                return k * rest.args[0]
+            opposite = m.op == rest.op == "inv_logit" and rest.args[0].op == "negative"
+            if k is other_k and opposite and rest.args[0].args[0] is m.args[0]:
+                return k
+    return a + b
 
 
 def log_choose(n: Expr, k: Expr) -> Expr:

@@ -34,7 +34,15 @@ _far_gamma_upper = inner(fractions.gamma_upper)
 _far_beta_lower = inner(fractions.beta_lower)
 
 
+@inner
+def _log_complement(x: float) -> float:
+    return math.log(-math.expm1(x)) if x > -0.7 else math.log1p(-math.exp(x))
+
+
 def _log_gamma_lower(a: float, x: float) -> float:
+    # A count truncated at zero, which is common, has a closed form.
+    if a == 1:
+        return _log_complement(-x)
     value = _gammainc(a, x, 0)
     if value < SMALLEST:
         return _far_gamma_lower(a, x) - math.lgamma(a)
@@ -49,6 +57,8 @@ def _log_gamma_upper(a: float, x: float) -> float:
 
 
 def _log_beta_lower(a: float, b: float, x: float) -> float:
+    if a == 1 and b > 0:
+        return _log_complement(b * math.log1p(-x))
     value = _betainc(a, b, x, 0)
     if value < SMALLEST:
         return _far_beta_lower(a, b, x) - float(_betaln(a, b, 0))

@@ -70,11 +70,11 @@ def empirical_findings(fit: EmpiricalFit) -> tuple[Finding, ...]:
             problem = f"The marginal likelihood has no single maximum: it stays level as {ways}."
             return (_failure("no-maximum", problem, f"{fully}."),)
         problem = (
-            f"The marginal likelihood is highest at a boundary: it never falls as {ways}. That is "
-            "usual when the groups differ by no more than chance. The search stopped at "
-            f"{estimates}."
+            f"The marginal likelihood is highest at a boundary: it only gains as {ways}. The "
+            f"search stopped at {estimates}, which is no estimate."
         )
-        return (_failure("boundary", problem, f"Pool the groups. Or: {fully}."),)
+        step = f"{fully}, or pool the groups if they differ by no more than chance."
+        return (_failure("boundary", problem, step),)
     if not fit.converged:
         problem = (
             f"The search for the marginal likelihood's maximum was still rising at {estimates}."

@@ -116,12 +116,12 @@ def test_a_mixed_model_keeps_the_doubt_about_its_slopes(empirical):
 @pytest.mark.parametrize(
     ("model", "columns", "words"),
     [
-        (MEANS, SCHOOLS, r"tau (line 3) falls"),
-        (FLAT + BINOMIAL, {**GROUPS, "s": np.rint(0.3 * TRIALS)}, "a (line 2) rises"),
-        (FLAT + BINOMIAL, {**GROUPS, "s": TRIALS * (RATES > 0.3)}, "a (line 2) falls"),
+        (MEANS, SCHOOLS, "tau (line 4) falls"),
+        (FLAT + BINOMIAL, {**GROUPS, "s": np.rint(0.3 * TRIALS)}, "a (line 3) rises"),
+        (FLAT + BINOMIAL, {**GROUPS, "s": TRIALS * (RATES > 0.3)}, "a (line 3) falls"),
         (FLAT + BINOMIAL, {**GROUPS, "s": 0 * TRIALS}, "boundary"),
         (FLAT + BINOMIAL, {**GROUPS, "n": 1 + 0 * TRIALS, "s": 1 * (RATES > 0.3)}, "level"),
-        ("a ~ uniform(0, 5)\nb ~ flat(lower=0)\n" + BINOMIAL, GROUPS, "a (line 2) rises"),
+        ("a ~ uniform(0, 5)\nb ~ flat(lower=0)\n" + BINOMIAL, GROUPS, "a (line 3) rises"),
     ],
 )
 def test_a_boundary_or_a_ridge_is_a_failure(empirical, model, columns, words):
