@@ -53,6 +53,13 @@ class Table:
         )
         self.size = len(self.lines)
 
+    def read_all(self) -> None:
+        """One pass for every column. Of a large file, each would otherwise take its own."""
+        unread = set(range(len(self._grid.header))) - {*self._cells, *self._readings}
+        if unread:
+            self._require_unchanged()
+            self._load(sorted(unread))
+
     def resolve(self, name: str) -> str | None:
         """The header that a name means: its own, or else one in another case or spacing."""
         if tidy(name) in self._positions:
@@ -142,10 +149,13 @@ class Table:
     def _column(self, position: int) -> pl.Series:
         if position in self._cells:
             return self._cells[position]
+        self._require_unchanged()
+        return pl.concat(block[str(position)] for block in self._grid.blocks([position]))
+
+    def _require_unchanged(self) -> None:
         if stamp(self.path) != self._stamp:
             cause = "The file has changed since the run read it."
             raise InputError(cause, "Run the scenario again.", Place(self.file))
-        return pl.concat(block[str(position)] for block in self._grid.blocks([position]))
 
     def _load(self, positions: Sequence[int]) -> Indices:
         """One pass over the file. Of a large one, measurements are kept without their text."""
@@ -178,8 +188,8 @@ class Table:
             raise InputError("The file has a header and no rows.", remedy, Place(self.file))
         if count > MOST_ROWS:
             raise too_many_rows(self.file)
-        self._cells = {position: pl.concat(parts) for position, parts in cells.items()}
-        self._readings = {n: Reading(np.frombuffer(numbers)) for n, numbers in measured.items()}
+        self._cells |= {position: pl.concat(parts) for position, parts in cells.items()}
+        self._readings |= {n: Reading(np.frombuffer(numbers)) for n, numbers in measured.items()}
         return pl.concat(lines).to_numpy(writable=True)
 
     def _measurements(self, cells: pl.Series) -> Floats | None:

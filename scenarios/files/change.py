@@ -163,13 +163,13 @@ def _with_prior_number(node: Node, rest: tuple[str, ...], value: object) -> str:
     if not own:
         remedy = suggestion(rest[0], dict.fromkeys(argument.subject for argument in numbers))
         raise InputError(f"`{node.name}` has no prior for `{rest[0]}` with a number in it.", remedy)
-    by_position = {(str(position),): argument for position, argument in enumerate(own, 1)}
-    if rest[1:] not in by_position:
+    by_position = {str(position): argument for position, argument in enumerate(own, 1)}
+    if len(rest) != 2 or rest[1] not in by_position:
         remedy = f"Write {node.name}.{rest[0]}.N, with N from 1 to {len(own)}."
         raise InputError(f"Say which number in the prior of `{rest[0]}` to change.", remedy)
     if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < math.inf:
         raise InputError("A number in a prior can only become another number.")
-    at, offsets, text = by_position[rest[1:]].at, node.offsets(), node.document.text
+    at, offsets, text = by_position[rest[1]].at, node.offsets(), node.document.text
     return f"{text[: offsets[at.start]]}{value!r}{text[offsets[at.end] :]}"
 
 

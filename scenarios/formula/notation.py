@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 from formulae.expr import Binary, Call, Grouping, Literal, QuotedName, Unary, Variable
@@ -32,6 +33,8 @@ class Formula:
     right: Syntax
     # Every word that may be a column.
     names: tuple[str, ...]
+    # Those of them before the ~.
+    outcome_names: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,12 @@ def parse_formula(text: str) -> Formula:
         raise fault(f"`{word}` is out of place." if word else "The formula ends too soon.")
     if operator(tree) != "~":
         raise fault("The formula needs an outcome, then ~, then its terms.")
-    names = [token.lexeme.strip("`") for token in tokens if token.kind in ("IDENTIFIER", "BQNAME")]
-    return Formula(tree.left, tree.right, tuple(names))
+    before = takewhile(lambda token: token.lexeme != "~", tokens)
+    return Formula(tree.left, tree.right, _names(tokens), _names(before))
+
+
+def _names(tokens: Iterable[Token]) -> tuple[str, ...]:
+    return tuple(t.lexeme.strip("`") for t in tokens if t.kind in ("IDENTIFIER", "BQNAME"))
 
 
 def _as_r_reads(tokens: Sequence[Token]) -> Iterator[Token]:

@@ -12,8 +12,10 @@ import numpy as np
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.scenarios.formula.design import Regressor, inflations
 from bayesdeck.scenarios.formula.families import FAMILIES
+from bayesdeck.scenarios.formula.notation import fault
 from bayesdeck.scenarios.formula.outcome import Outcome
 from bayesdeck.scenarios.formula.variables import quoted_name, rounded
+from bayesdeck.scenarios.language.limits import MOST_CORRELATED
 
 # A predictor that moves by one sd is expected to move the outcome by less than twice this many.
 _WIDTH = 2.5
@@ -145,6 +147,9 @@ class Regression:
         self._lines += ["", f"# What varies by {' and '.join(map(quoted_name, group.columns))}."]
         effects, means, sds = [], [], []
         is_joint = group.correlated and len(group.regressors) > 1
+        if is_joint and len(group.regressors) > MOST_CORRELATED:
+            cause = f"A group term may correlate at most {MOST_CORRELATED} coefficients."
+            raise fault(cause, "Write || for |, or let fewer of them vary.")
         for regressor in group.regressors:
             words = regressor.words or ("intercept",)
             mean = "0"

@@ -22,7 +22,6 @@ from bayesdeck.scenarios.formula.notation import (
     fault,
     function,
     parse_formula,
-    spelling,
 )
 from bayesdeck.scenarios.formula.outcome import Outcome, read_outcome
 from bayesdeck.scenarios.formula.regression import GroupTerm, Regression
@@ -61,8 +60,10 @@ def _relative(data: Path, destination: Path) -> str:
 
 def _model(formula: Formula, family: str, table: Table) -> tuple[str, str]:
     """The statements, and a filter for the rows if they need one."""
+    if "." in formula.names:
+        table.read_all()
     outcome = read_outcome(formula.left, family, table)
-    named = {table.resolve(name) for name in formula.names if name in spelling(formula.left)}
+    named = {table.resolve(name) for name in formula.outcome_names}
     right = Expansion(formula.right, [name for name in table.names if name not in named])
     terms = [*right.terms, *(term for varying in right.varying for term in varying.terms)]
     variables = {f: variable(right.syntax[f], table) for term in terms for f in term}

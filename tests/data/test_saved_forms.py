@@ -112,6 +112,14 @@ def test_rows_keep_the_line_that_an_editor_shows(tmp_path, form, lines, any_size
     assert read_table(tmp_path / "t.csv", COLUMNS).lines.tolist() == lines
 
 
+def test_columns_that_were_not_asked_for_at_first(tmp_path, any_size):
+    (tmp_path / "t.csv").write_bytes(CLEAN.encode())
+    table = read_table(tmp_path / "t.csv", ["weight"])
+    assert table.numbers("count").tolist() == COLUMNS["count"]
+    table.read_all()
+    assert assert_is_the_table(tmp_path / "t.csv") is table
+
+
 def test_parquet(tmp_path, any_size):
     frame = pl.DataFrame(COLUMNS).cast({"region": pl.Categorical, "day": pl.Datetime})
     frame.with_columns(nested=[1, 2]).write_parquet(tmp_path / "t [1].PARQUET")

@@ -195,6 +195,7 @@ def test_awkward_names_and_labels_stay_text(write):
         ("arm ~ x", "bernoulli", "3 labels, not 2"),
         ("arm ~ x", "ordered_logistic", r'ordered\(arm, "a", "b", "c"\)'),
         ("hits ~ x", "binomial", r"trials\(n\)"),
+        ("y ~ (factor(year) | site)", "normal", "correlate at most 20"),
         ("y ~ factor(x) * arm", "normal", "more than 1,000"),
         ("y ~ " + "(" * 2000 + "x" + ")" * 2000, "normal", "nested too deeply"),
     ],
