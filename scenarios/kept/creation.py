@@ -10,7 +10,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import IO
 
-from bayesdeck.kernel.version import kernel_version
 from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.scenarios.export.atomic import staged, sync
 from bayesdeck.scenarios.kept import lock
@@ -25,6 +24,7 @@ from bayesdeck.scenarios.kept.folder import (
     write_manifest,
 )
 from bayesdeck.scenarios.kept.shelf import kept_runs, new_place
+from bayesdeck.scenarios.kept.version import sampling_version
 from bayesdeck.scenarios.scenario import Scenario
 
 
@@ -83,8 +83,9 @@ def _shared(original: Path, copy: Path) -> bool:
     """Links to an earlier run's equal copy, or each turn of a knob would copy large data again."""
     for earlier in reversed(kept_runs().values()):
         with suppress(OSError):
-            if filecmp.cmp(original, earlier / copy.name, shallow=False):
-                copy.hardlink_to(earlier / copy.name)
+            kept = earlier / copy.name
+            if not kept.stat().st_mode & 0o222 and filecmp.cmp(original, kept, shallow=False):
+                copy.hardlink_to(kept)
                 return True
     return False
 
@@ -112,7 +113,7 @@ def _fill(
         variants=[run.variant for run in scenario.runs],
         data=[copies[run.data] if run.data else None for run in scenario.runs],
         digests={name: [file_digest(folder / name)] for name in (SCENARIO, *copies.values())},
-        kernel=kernel_version(),
+        kernel=sampling_version(),
         versions={**versions, "python": platform.python_version(), "machine": platform.machine()},
     )
     write_manifest(folder, manifest)

@@ -5,13 +5,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-from bayesdeck.kernel.version import kernel_version
 from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.scenarios.files.change import changed, parse_change
 from bayesdeck.scenarios.kept import lock
 from bayesdeck.scenarios.kept.folder import SCENARIO, STOP, KeptRun
 from bayesdeck.scenarios.kept.job import Kept, kept_by
 from bayesdeck.scenarios.kept.keeper import FolderKeeper
+from bayesdeck.scenarios.kept.version import sampling_version
 from bayesdeck.scenarios.scenario import Scenario
 
 _CHANGEABLE = ("sampler.draws", "calibration.reps", "ask", "checks", "title", "about")
@@ -44,11 +44,11 @@ def resume_kept(
 
 
 def require_same_kernel(run: KeptRun) -> None:
-    if run.manifest.kernel != kernel_version():
+    if run.manifest.kernel != sampling_version():
         made_by = run.manifest.versions.get("bayesdeck")
         raise InputError(
             f"These draws came from kernel {run.manifest.kernel} (bayesdeck {made_by}), and kernel"
-            f" {kernel_version()} would not continue them exactly.",
+            f" {sampling_version()} would not continue them exactly.",
             f"`bayesdeck attach` still opens them. For a fresh run: {_fresh(run)}",
             Place(str(run.folder)),
         )

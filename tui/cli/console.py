@@ -3,7 +3,7 @@
 import shutil
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from bayesdeck.scenarios.errors import InputError
@@ -59,6 +59,12 @@ def output(text: str) -> None:
         raise
     except OSError as error:
         raise InputError(f"The output cannot be written: {error.strerror}.") from error
+
+
+def output_json(document: Mapping[str, object]) -> None:
+    from bayesdeck.scenarios.results.json import dumps
+
+    output(dumps(dict(document)))
 
 
 def tell(text: str) -> None:

@@ -8,7 +8,15 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from bayesdeck.scenarios.errors import InputError, Place
-from bayesdeck.tui.cli.console import DONE, NOT_TRUSTED, Interrupted, output, tell, width
+from bayesdeck.tui.cli.console import (
+    DONE,
+    NOT_TRUSTED,
+    Interrupted,
+    output,
+    output_json,
+    tell,
+    width,
+)
 from bayesdeck.tui.cli.progress import Supervisor
 from bayesdeck.tui.cli.reporting import check_exports, conclude
 
@@ -71,14 +79,14 @@ def compare(options: Namespace) -> int:
     runs = _supervisor(sources).wait_for(lambda: _scored(options, sources))
 
     from bayesdeck.scenarios.assessment.compare import compare as rank
-    from bayesdeck.scenarios.results.json import comparison_document, dumps, run_document
+    from bayesdeck.scenarios.results.json import comparison_document, run_document
     from bayesdeck.tui.report.text import comparison_report
 
     comparison = rank([(name, run.loo) for name, run in runs.items() if run.loo])
     trusted = all(run.trusted for run in runs.values())
     if options.json:
         documents = [{"name": name, **run_document(run)} for name, run in runs.items()]
-        output(dumps({**comparison_document(comparison), "trusted": trusted, "runs": documents}))
+        output_json({**comparison_document(comparison), "trusted": trusted, "runs": documents})
     else:
         output(comparison_report(comparison, runs, width()))
     return DONE if trusted else NOT_TRUSTED

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.kept.folder import KeptRun
 from bayesdeck.scenarios.kept.shelf import find_run, forget, kept_runs, shelf
-from bayesdeck.scenarios.results.json import dumps
 from bayesdeck.scenarios.results.snapshot import Stage
-from bayesdeck.tui.cli.console import DONE, output, tell, width
+from bayesdeck.tui.cli.console import DONE, output, output_json, tell, width
 from bayesdeck.tui.cli.fitting import carry_out
 from bayesdeck.tui.cli.viewing import report_kept
 
@@ -54,16 +53,15 @@ def runs(options: Namespace) -> int:
         return DONE
     listed = [_listing(name, folder) for name, folder in kept_runs().items()]
     if options.json:
-        output(dumps({"runs": [asdict(listing) for listing in listed]}))
+        output_json({"runs": [asdict(listing) for listing in listed]})
     elif listed:
         rows = [
             (
                 run.name,
                 run.state,
-                f"{run.draws:,}",
+                f"{run.draws:,}" if run.draws else "",
                 file_size(run.bytes),
-                run.title
-                + ("" if Path(run.folder).parent == shelf().resolve() else f" ({run.folder})"),
+                "" if Path(run.folder).parent == shelf().resolve() else f"in {run.folder}",
             )
             for run in listed
         ]
@@ -80,9 +78,9 @@ def resume(options: Namespace) -> int:
     held = None if options.held_lock is None else os.fdopen(options.held_lock, "r+b")
     kept = KeptRun(folder)
     more = changes or options.full or options.refit or options.predict
-    if not (more or held or kept.running):
-        if all(run.progress.stage is Stage.DONE for run in kept.result().runs):
-            return report_kept(options, folder)
+    at_rest = not (more or held or kept.running)
+    if at_rest and all(run.progress.stage is Stage.DONE for run in kept.result().runs):
+        return report_kept(options, folder)
 
     def start() -> Kept:
         from bayesdeck.scenarios.kept.resume import resume_kept

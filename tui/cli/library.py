@@ -6,15 +6,14 @@ from pathlib import Path
 
 from bayesdeck.scenarios.errors import InputError, Place, suggestion
 from bayesdeck.scenarios.library.catalogue import built_ins
-from bayesdeck.scenarios.results.json import dumps
-from bayesdeck.tui.cli.console import DONE, output, tell
+from bayesdeck.tui.cli.console import DONE, output, output_json, tell
 
 
 def list_(options: Namespace) -> int:
     entries = built_ins()
     if options.json:
         listed = [{"name": e.name, "kind": e.kind, "title": e.title} for e in entries]
-        output(dumps({"scenarios": listed}))
+        output_json({"scenarios": listed})
     else:
         room = max(len(entry.name) for entry in entries)
         output("\n".join(f"{e.name:<{room}}  {e.kind:<7}  {e.title}" for e in entries))
@@ -31,7 +30,7 @@ def show(options: Namespace) -> int:
     # The copy runs from any folder.
     text = anchored(load_scenario(paths[options.name])).text
     if options.json:
-        output(dumps({"name": options.name, "text": text}))
+        output_json({"name": options.name, "text": text})
     else:
         _print_file(text)
     return DONE
@@ -53,7 +52,7 @@ def new(options: Namespace) -> int:
             draft.write_text(text, encoding="utf-8")
         tell(f"Wrote {path}. Read its priors, then: bayesdeck {path}")
     if options.json:
-        output(dumps({"file": path and str(path), "text": text}))
+        output_json({"file": path and str(path), "text": text})
     elif not path:
         _print_file(text)
     return DONE

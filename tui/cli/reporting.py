@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from bayesdeck.tui.cli.console import DONE, NOT_TRUSTED, output, tell, width
+from bayesdeck.tui.cli.console import DONE, NOT_TRUSTED, output, output_json, tell, width
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -42,9 +42,9 @@ def conclude(
         for omission in export(result, scenario, fits, path, inputs=_other_inputs(options)):
             tell(f"{path}: {omission}")
     if options.json:
-        from bayesdeck.scenarios.results.json import dumps, result_document
+        from bayesdeck.scenarios.results.json import result_document
 
-        output(dumps({**result_document(result), "folder": folder and str(folder)}))
+        output_json({**result_document(result), "folder": folder and str(folder)})
     else:
         from bayesdeck.tui.report.text import USUAL_ROWS, report
 

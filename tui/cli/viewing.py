@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bayesdeck.scenarios.errors import InputError, nearest
-from bayesdeck.tui.cli.console import DONE, NOT_TRUSTED, has_terminal, output, tell
+from bayesdeck.tui.cli.console import DONE, NOT_TRUSTED, has_terminal, output, output_json, tell
 from bayesdeck.tui.cli.options import COMMANDS
 from bayesdeck.tui.cli.progress import Supervisor
 from bayesdeck.tui.cli.reporting import check_exports, conclude
@@ -79,7 +79,7 @@ def replay(options: Namespace) -> int:
         from bayesdeck.tui.app.main import run_app
 
         return run_app(script=script)
-    from bayesdeck.scenarios.results.json import dumps, result_document
+    from bayesdeck.scenarios.results.json import result_document
     from bayesdeck.tui.commands.deck import Deck
     from bayesdeck.tui.report.figures import plain
     from bayesdeck.tui.script.player import Player
@@ -95,7 +95,7 @@ def replay(options: Namespace) -> int:
         result = deck.current and deck.current.result
         remarks = [{"line": r.line, "passed": r.passed, "text": r.text} for r in player.remarks]
         last = result_document(result) if result else {}
-        output(dumps({**last, "passed": player.passed, "remarks": remarks}))
+        output_json({**last, "passed": player.passed, "remarks": remarks})
     else:
         output("\n".join([*(plain(str(remark)) for remark in player.remarks), player.outcome]))
     return DONE if player.passed else NOT_TRUSTED
