@@ -86,12 +86,8 @@ def _beta_binomial_log_cdf(y: Expr, n: Expr, a: Expr, b: Expr) -> Expr:
     def repeated(x: Expr) -> Expr:
         return x if x.axis is None else gather(x, owner, outcomes)
 
-    # The largest mass is at an end or near the mean. Dividing by it keeps the sum in range.
-    first, middle, final = (
-        added(_beta_binomial_terms(k, n, a, b))
-        for k in (0 * n, minimum(y, floor(n * a / (a + b))), y)
-    )
-    shift = floor(maximum(maximum(first, middle), final))
+    # The mass nearest the mean is never far below the largest, so it keeps the sum in range.
+    shift = floor(added(_beta_binomial_terms(minimum(y, floor(n * a / (a + b))), n, a, b)))
     log_mass = added(_beta_binomial_terms(count, repeated(n), repeated(a), repeated(b)))
     mass = exp(where(count <= repeated(y), log_mass - repeated(shift), -inf))
     return shift + log(segment_sum(mass, owner, axis) if axis else total(mass))

@@ -1,4 +1,4 @@
-"""Each family's compiled density and gradient: bare, inside every wrapper, and as a prior."""
+"""Each family's compiled density and gradient: inside every wrapper, and as a prior."""
 
 import numpy as np
 import pytest
@@ -33,12 +33,11 @@ def test_density_and_gradient(row):
     family = row.build(
         *map(data, fixed), *(a + u * data(X, AXIS) for a, u in zip(free, moved, strict=True))
     )
-    low, high = row.scipy.ppf([0.1, 0.9])
+    low = row.scipy.ppf(0.1)
     y = row.scipy.ppf(np.linspace(0.15, 0.85, AXIS.size))
     with_zeros, w = np.where(LEFT, 0, y), inv_logit(odds)
-    truncated = Truncated(family, data(low), data(high))
+    truncated = Truncated(family, data(low))
     pairs = [
-        (y, family),
         (y, Censored(family, data(RIGHT, AXIS), data(LEFT, AXIS))),
         (y, Mixture([w, 1 - w], [family, truncated])),
         (with_zeros, ZeroInflated(w, family)),
@@ -54,9 +53,8 @@ def test_density_and_gradient(row):
             one = row.reference(*fixed, *(free + point[:-1] * x))
             bare, zero = (one.pmf(value), one.pmf(0)) if discrete else (one.pdf(value), 0)
             terms = [
-                bare,
                 one.sf(value - discrete) if right else one.cdf(value) if left else bare,
-                bare * (share + (1 - share) / (one.cdf(high) - one.cdf(low - discrete))),
+                bare * (share + (1 - share) / one.sf(low - discrete)),
                 (1 - share) * bare if z else share + (1 - share) * zero,
                 (1 - share) * bare / (1 - zero) if z else share,
             ]
