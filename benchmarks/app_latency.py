@@ -22,6 +22,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from terminal import BAYESDECK, Terminal
 
 SLOW_LINK = 256_000 / 8
+FRAME_ENDS = (b"\x1b[0m", b"\x1b[6n")
 TABS = {"3": "▸3 Chains", "4": "▸4 Posterior", "5": "▸5 Checks", "1": "▸1 Overview"}
 LONG_RUN = '''
 title = "A long run"
@@ -35,6 +36,14 @@ observe y ~ bernoulli(inv_logit(a[group] + b * x))
 [sampler]
 chains = {chains}
 draws = {draws}
+'''
+CHEAP_RUN = '''
+model = """
+mu ~ normal(0, 1)
+nu ~ normal(mu, 1)
+observe y ~ student_t(4, nu, 1)
+"""
+values.y = [1, 2, 3]
 '''
 
 
@@ -55,15 +64,17 @@ def finished(text):
 
 
 def key_times(terminal, count, going=lambda text: True):
-    """Milliseconds from a key that changes the whole tab to the first sign of the new one."""
-    times = []
+    """Milliseconds from a key that changes the whole tab to its first sign, and to its last."""
+    firsts, lasts = [], []
     for key, sign in islice(cycle(TABS.items()), count):
         if not going(terminal.text):
             break
         sent = terminal.send(key)
-        times.append(1000 * (terminal.until(sign) - sent))
+        firsts.append(1000 * (terminal.until(sign) - sent))
+        last = terminal.until(lambda _: terminal.output.endswith(FRAME_ENDS))
+        lasts.append(1000 * (last - sent))
         terminal.watch(0.4)
-    return times
+    return firsts, lasts
 
 
 def start(folder, options):
@@ -78,7 +89,7 @@ def streaming(folder, options):
     with Terminal(long_run(folder, 200_000)) as terminal:
         terminal.until("Sampling")
         yield "streaming a long run, kB/s", terminal.watch(10) / 10_000, 30
-        times = key_times(terminal, 40)
+        _, times = key_times(terminal, 40)
         yield "key during a long run, median ms", median(times), 50
         yield "key during a long run, worst ms", max(times), None
     with Terminal("step-size") as terminal:
@@ -93,7 +104,9 @@ def slow_link(folder, options):
     with Terminal(long_run(folder, 200_000), link=SLOW_LINK) as terminal:
         terminal.until("Sampling")
         terminal.watch(3)
-        yield "key at 256 kbit/s, median ms", median(key_times(terminal, 24)), 150
+        firsts, lasts = key_times(terminal, 24)
+        yield "key at 256 kbit/s, first sign, ms", median(firsts), 150
+        yield "key at 256 kbit/s, whole tab, ms", median(lasts), None
         for _ in range(60):
             terminal.send("j")
             terminal.watch(1 / 30)
@@ -105,7 +118,7 @@ def compiling(folder, options):
     empty = {"BAYESDECK_CACHE": tempfile.mkdtemp(dir=folder)}
     with Terminal(long_run(folder, 200_000), env=empty) as terminal:
         terminal.until("Compiling")
-        times = key_times(
+        _, times = key_times(
             terminal, 60, lambda text: "Warming" not in text and "Sampling" not in text
         )
     yield "key during a compile, median ms", median(times), 150
@@ -123,7 +136,9 @@ def knobs(folder, options):
                 terminal.watch(0.7)
                 before = _first_row(terminal.text)
                 sent = terminal.send(key)
-                shown = terminal.until(lambda t, old=before: finished(t) and _first_row(t) != old)
+                shown = terminal.until(
+                    lambda t, old=before: "✓ Computation" in t and _first_row(t) != old
+                )
                 times.append(1000 * (shown - sent))
         yield f"knob on {Path(scenario).stem}, median ms", median(times), 150
 
@@ -157,9 +172,7 @@ def frames(folder, options):
     from bayesdeck.tui.plots.strokes import _drawn
 
     path = folder / "frames.toml"
-    path.write_text(
-        'model = "mu ~ normal(0, 1)\\nnu ~ normal(mu, 1)\\nobserve y ~ student_t(4, nu, 1)"\nvalues.y = [1, 2, 3]'
-    )
+    path.write_text(CHEAP_RUN)
     costs = []
     for draws in (10_000, 1_000_000):
         deck = Deck()

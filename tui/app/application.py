@@ -11,10 +11,11 @@ from typing import ClassVar
 from textual import events
 from textual.app import App, ComposeResult
 
+from bayesdeck.scenarios.results.snapshot import Stage
 from bayesdeck.tui.app.controls import Controls
 from bayesdeck.tui.app.editing import Editing
 from bayesdeck.tui.app.outside import DiskWatch
-from bayesdeck.tui.app.pacing import Pacer
+from bayesdeck.tui.app.pacing import Backlog, Pacer
 from bayesdeck.tui.app.painting import Frame, paint
 from bayesdeck.tui.app.photograph import picture_of
 from bayesdeck.tui.app.playback import Playback
@@ -47,6 +48,10 @@ class DeckApp(App[int], inherit_bindings=False):
         self._disk, self._pacer = DiskWatch(), Pacer(1000 * state.config.bandwidth)
         self._events: asyncio.AbstractEventLoop | None = None
         self._next_frame: asyncio.TimerHandle | None = None
+        self._backlog = Backlog()
+        # A frame is due, and waits for the terminal to catch up.
+        self._held = False
+        self._hand_over: Callable[[], object] | None = None
         self._woken = False
         self._drawn_milestone: object = None
 
@@ -79,6 +84,10 @@ class DeckApp(App[int], inherit_bindings=False):
             ):
                 return
             self._point(event)
+        elif isinstance(event, events.CursorPosition):
+            self._backlog.answered()
+            self._catch_up()
+            return
         elif isinstance(event, events.AppBlur | events.AppFocus):
             return
         else:
@@ -92,7 +101,7 @@ class DeckApp(App[int], inherit_bindings=False):
         keys = ["escape", event.key[4:]] if event.key.startswith("alt+") else [key or ""]
         for each in keys:
             if each == "ctrl+c" and (self.state.prompt is None or self.state.editing):
-                self.exit(0)
+                self.action_quit()
             elif self.state.editing:
                 await self.editing.press(each)
             else:
@@ -113,7 +122,8 @@ class DeckApp(App[int], inherit_bindings=False):
         if self._next_frame is not None:
             self._next_frame.cancel()
         self._next_frame = None
-        if self._exit:
+        self._held = self._hand_over is not None or self._backlog.full(time.monotonic())
+        if self._held or self.return_value is not None:
             return
         started = time.thread_time()
         while self.deck.failures and not self.playback.playing:
@@ -121,8 +131,23 @@ class DeckApp(App[int], inherit_bindings=False):
         self._drawn_milestone = self._milestone()
         self.frame = paint(self.state)
         size = self.canvas.show(self.frame.sheet, self.state.theme)
+        if self._backlog.sent(time.monotonic(), size):
+            self._send(Backlog.QUESTION)
         self.editing.place(self.frame.editor)
         self._pacer.spent(time.monotonic(), size, time.thread_time() - started)
+
+    def hand_over(self, action: Callable[[], object]) -> None:
+        """Waits for the terminal's answers, which the next program would take for typing."""
+        self._hand_over = action
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._hand_over is not None and not self._backlog.size(time.monotonic()):
+            action, self._hand_over, self._held = self._hand_over, None, True
+            with self.controls.telling_errors():
+                action()
+        if self._held:
+            self._draw_in(_SOON)
 
     def _draw_in(self, seconds: float) -> None:
         if self._events is None:
@@ -137,10 +162,13 @@ class DeckApp(App[int], inherit_bindings=False):
         """When this changes, the person is waiting for it."""
         pane = self.deck.current
         shown = pane.shown if pane else None
+        runs = shown.result.runs if shown else ()
+        ended = [run.progress.stage is Stage.DONE for run in runs]
         return (
             pane,
             shown,
-            shown and shown.result.finished,
+            ended[pane.variant :][:1] if pane else (),
+            all(ended),
             pane and pane.problem,
             self.state.message,
         )
@@ -151,6 +179,7 @@ class DeckApp(App[int], inherit_bindings=False):
         self._draw_in(_SOON if awaited else self._pacer.wait(time.monotonic()))
 
     def _tick(self) -> None:
+        self._catch_up()
         pane = self.deck.current
         # A script must replay what it says, and typing must not be overtaken.
         if pane and not self.playback.playing and not self.state.editing:
@@ -199,10 +228,13 @@ class DeckApp(App[int], inherit_bindings=False):
         return picture_of(self.state)
 
     def action_quit(self) -> None:  # type: ignore[override]
-        self.exit(0)
+        self.hand_over(lambda: self.exit(0))
 
     def action_redraw(self) -> None:
         self.canvas.refresh()
 
     def action_suspend(self) -> None:
-        self.action_suspend_process()
+        self.hand_over(self.action_suspend_process)
+
+    def action_editor(self) -> None:
+        self.hand_over(self.editing.edit_outside)

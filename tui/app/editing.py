@@ -33,7 +33,7 @@ class Editing:
         self.state.editing, self.state.side, self._pointed_at = True, None, None
         self._mounting = self.app.mount(self.editor)
 
-    def action_editor(self) -> None:
+    def edit_outside(self) -> None:
         pane = self._pane()
         outcome: str | InputError | None
         try:

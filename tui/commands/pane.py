@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bayesdeck.scenarios.errors import InputError
-from bayesdeck.scenarios.results.snapshot import Result
+from bayesdeck.scenarios.results.snapshot import Result, Stage
 from bayesdeck.scenarios.scenario import Scenario
 from bayesdeck.scenarios.source import Source
 from bayesdeck.tui.commands.revision import Listener, Revision
@@ -92,7 +92,9 @@ class Pane:
     def shown(self) -> Revision | None:
         """The latest revision with something to draw. The one before stands in until then."""
         drawable = (
-            r for r in reversed(self.revisions) if _has_pictures(r.result) and not _is_young(r)
+            r
+            for r in reversed(self.revisions)
+            if _has_pictures(r.result) and not _is_young(r, self.variant)
         )
         return next(drawable, self.revision)
 
@@ -175,10 +177,10 @@ class Pane:
         return self.scenario
 
     def start(self, make: Callable[[], Source]) -> Revision:
-        if self.revision is not None:
-            self.revision.stop()
         # A run that was overtaken, failed or is being repeated has nothing to compare.
-        if (last := self.revision) and (not last.complete or self._is_current(last)):
+        last = self.revision
+        if last and (not last.complete or not last.result.finished or self._is_current(last)):
+            last.stop()
             self.revisions.pop()
         for old in self.revisions[:-REVISIONS_WITH_DRAWS]:
             old.release()
@@ -208,8 +210,8 @@ def _has_pictures(result: Result) -> bool:
     return result.error is None and any(run.posterior or run.calibration for run in result.runs)
 
 
-def _is_young(revision: Revision) -> bool:
-    runs = revision.result.runs
-    if not revision.busy or all(run.posterior and run.posterior.summary for run in runs):
+def _is_young(revision: Revision, variant: int) -> bool:
+    ended = any(run.progress.stage is Stage.DONE for run in revision.result.runs[variant:][:1])
+    if ended or revision.complete or not revision.busy:
         return False
     return time.monotonic() - revision.began < STAND_IN_SECONDS

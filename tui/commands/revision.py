@@ -97,6 +97,7 @@ class Revision:
     def stop(self) -> None:
         if self.busy:
             self.stopped, self.paused = True, False
+            self.complete = self.complete and self.result.finished
             self._steer()
 
     def release(self) -> None:
