@@ -22,8 +22,10 @@ _BAR = 16
 def banner(scene: Scene, tab: Tab, run_key: str) -> list[Paragraph]:
     pane, latest = scene.pane, scene.pane.revision
     if pane.problem:
-        stale = "Stale: the plots show the last good result."
-        return error_lines(pane.problem) + [_said(Mark.WARNED, "", stale)] * pane.stale
+        stale = Paragraph(
+            "Stale: the plots show the last good result.", Ink.WARN, [("! ", Ink.WARN)]
+        )
+        return [stale] * pane.stale + error_lines(pane.problem)
     if latest is None:
         invitation = [("Press ", Ink.TEXT), (run_key, Ink.ACCENT), (" to run it.", Ink.TEXT)]
         return [] if pane.is_data else [Paragraph("", lead=invitation)]

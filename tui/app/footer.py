@@ -17,12 +17,16 @@ def hints(state: State, layout: Layout) -> tuple[list[tuple[str, str]], int]:
         wanted = [("down up", "scroll"), ("page-down page-up", "a page"), ("back", "close")]
         last = [("quit", "quit")]
     else:
+        pane, in_panels = state.deck.current, state.side is None
         wanted = [*_playing(state), *_running(state), *_focused(state, layout)]
-        last = [("line", "command"), ("help", "help"), ("quit", "quit")]
+        wanted += [("scenarios", "list")] * (not layout.main.x)
         wanted += [("increase decrease", "knob")] * bool(layout.knobs and state.side != "knobs")
-        wanted += [("edit", "edit")] * bool(state.deck.current and state.deck.current.text)
-        wanted += [("scenarios", "scenarios")] * (state.side is None)
-        wanted += [("enlarge", "zoom")] * (state.side is None) + [("palette", "palette")]
+        wanted += _of_results(state, layout) if in_panels else []
+        wanted += [("edit", "edit")] * bool(pane and pane.text)
+        wanted += [("scenarios", "list"), ("enlarge", "zoom")] * (
+            in_panels and state.deck.zoomed is None
+        ) + [("palette", "palette")]
+        last = [("line", "command"), ("help", "help"), ("quit", "quit")]
 
     def keys(names: str) -> str:
         found = (state.config.key_for(name) for name in names.split())
@@ -56,7 +60,6 @@ def _running(state: State) -> list[tuple[str, str]]:
 
 
 def _focused(state: State, layout: Layout) -> list[tuple[str, str]]:
-    scene = layout.scene
     variant = [("variant", "variant")] * layout.has_variants
     if state.side == "scenarios":
         return [("down up", "choose"), *variant, ("next-panel", "knobs, plots")]
@@ -64,15 +67,22 @@ def _focused(state: State, layout: Layout) -> list[tuple[str, str]]:
         return [("left right", "turn"), ("select", "type"), ("down up", "choose"), *variant]
     wanted = variant
     if state.deck.zoomed is not None:
-        wanted.append(("enlarge", "show all"))
+        wanted.append(("enlarge", "all panels"))
     elif hidden := [p.panel.title for n, p in enumerate(layout.panels) if n not in layout.visible]:
-        wanted.append(("next-panel", pages_note(hidden, state.size[0] - 84)))
+        wanted.append(("next-panel", pages_note(hidden, state.size[0] - 96)))
     panel = layout.panels[min(state.panel, len(layout.panels) - 1)].panel
     if isinstance(panel, Table):
         wanted += [(name, _WORDS.get(name, name)) for name in panel.hints]
-    if scene and scene.posterior:
-        if isinstance(panel, Picture) and len(scene.order) > 1:
-            wanted.append(("down up", "parameter"))
-        if scene.done and scene.pane.scenario:
-            wanted += [("more", "more draws"), ("ask", "ask")]
     return wanted
+
+
+def _of_results(state: State, layout: Layout) -> list[tuple[str, str]]:
+    scene = layout.scene
+    if not (scene and scene.posterior):
+        return []
+    panel = layout.panels[min(state.panel, len(layout.panels) - 1)].panel
+    wanted = [("findings", "findings")] * (len(scene.run.findings) > 1)
+    wanted += [("down up", "parameter")] * (isinstance(panel, Picture) and len(scene.order) > 1)
+    return wanted + [("more", "more draws"), ("ask", "ask")] * bool(
+        scene.done and scene.pane.scenario
+    )

@@ -4,8 +4,10 @@ from itertools import groupby
 
 from bayesdeck.tui.app.config import Config, config_path
 from bayesdeck.tui.commands import COMMANDS
+from bayesdeck.tui.plots.inline import marked
 from bayesdeck.tui.plots.picture import Paragraph
-from bayesdeck.tui.plots.sheet import Ink
+from bayesdeck.tui.plots.sheet import Ink, Span
+from bayesdeck.tui.report.verdict import Mark
 
 DIAGNOSTICS = {
     "R-hat": "Compares the spread between chains with that within them. Above 1.01 they have not "
@@ -40,27 +42,54 @@ DIAGNOSTICS = {
     "Coverage": "The share of simulations whose 95% interval holds the truth. The truth's rank "
     "among the draws should be level too.",
 }
-_MARKS = "✓ examined and passed   ! needs a look   ✗ cannot be trusted   · not examined   … running"
+_FIRST_KEYS = (
+    ("run", "run"),
+    ("pause", "pause"),
+    ("stop", "stop"),
+    ("previous-tab next-tab", "tabs, or 1 to 8"),
+    ("next-panel", "next panel"),
+    ("enlarge", "enlarge it"),
+    ("down up", "row or parameter"),
+    ("variant", "next variant"),
+    ("scenarios", "scenarios"),
+    ("increase decrease", "turn the knob"),
+    ("knob", "next knob"),
+    ("type", "type its value"),
+    ("edit editor", "edit, in $EDITOR"),
+    ("undo", "undo"),
+    ("save", "save"),
+    ("ask", "ask a question"),
+    ("more", "more draws"),
+    ("findings", "all findings"),
+    ("line", "type a command"),
+    ("palette", "search them"),
+    ("quit", "quit"),
+)
+_MARKS = {
+    Mark.PASSED: "passed",
+    Mark.WARNED: "needs a look",
+    Mark.FAILED: "cannot be trusted",
+    Mark.UNEXAMINED: "not examined",
+}
 
 
 def help_page(config: Config) -> list[Paragraph]:
-    page = [
-        Paragraph(
-            "The tabs are the stages of the workflow, on keys 1 to 8. After the commands, "
-            "this page explains each diagnostic, such as R-hat and ESS. New here?",
-            tail=":replay tour",
-        ),
-        Paragraph(_MARKS, Ink.MUTED),
+    keys: list[Span] = []
+    for names, words in _FIRST_KEYS:
+        shown = " ".join(config.key_for(name) for name in names.split())
+        keys += [(f"{shown:>6} ", Ink.ACCENT), (f"{words:<18}", Ink.TEXT)]
+    marks = [s for m, words in _MARKS.items() for s in (marked(m), (f" {words}   ", Ink.MUTED))]
+    page = [Paragraph("", lead=keys[first : first + 6]) for first in range(0, len(keys), 6)]
+    page += [Paragraph(""), Paragraph("", lead=marks)]
+    page += [Paragraph("New here? Take the tour:", tail=":replay tour"), Paragraph("")]
+    page += [Paragraph("Diagnostics", Ink.STRONG, tail="(every command follows)")]
+    page += [
+        Paragraph(text, lead=[(f"{name:<13}", Ink.ACCENT)]) for name, text in DIAGNOSTICS.items()
     ]
     for section, commands in groupby(COMMANDS.values(), lambda command: command.section):
         page += [Paragraph(""), Paragraph(section, Ink.STRONG)]
         for command in commands:
-            keys = " ".join(config.keys[command.name][:2])
-            lead = [(f"{keys:<16}", Ink.ACCENT), (f"{command.name:<15}", Ink.TEXT)]
-            usage = f": {command.usage}" if command.argument else ""
-            page.append(Paragraph(command.help + usage, Ink.MUTED, lead))
-    page += [Paragraph(""), Paragraph("Diagnostics", Ink.STRONG)]
-    page += [
-        Paragraph(text, lead=[(f"{name:<13}", Ink.ACCENT)]) for name, text in DIAGNOSTICS.items()
-    ]
+            own = ", ".join(config.keys[command.name])
+            lead = [(f"{command.usage:<25} ", Ink.TEXT)]
+            page.append(Paragraph(command.help, Ink.MUTED, lead, own and f"[{own}]"))
     return [*page, Paragraph(""), Paragraph(f"Keys and theme: {config_path()}", Ink.MUTED)]

@@ -19,7 +19,7 @@ LEAST_WIDTH, LEAST_HEIGHT = 80, 24
 # Narrower than this, the scenarios and knobs show only while they have the keys.
 WIDE = 104
 CAPTION_HEIGHT = 5
-_EDITOR_BANNER = 4
+_EDITOR_BANNER = 5
 
 
 @dataclass
@@ -55,7 +55,7 @@ def lay_out(state: State) -> Layout:
         top += layout.has_variants
         tab = Tab.OVERVIEW if state.editing else deck.tab
         words = Prose("", banner(scene, tab, state.config.key_for("run")))
-        lines = min(len(words.lines(scene.width)), max(height // 6 + 1, 5))
+        lines = min(len(words.lines(scene.width)), max(height // 6 + 1, 7 if pane.problem else 5))
         lines = _EDITOR_BANNER if state.editing else lines
         layout.banner = Placed(words, Box(side, top, scene.width, lines), 0)
         top += lines

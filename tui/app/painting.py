@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from bayesdeck.tui.app.footer import hints
-from bayesdeck.tui.app.layout import CAPTION_HEIGHT, LEAST_HEIGHT, LEAST_WIDTH, Layout, lay_out
+from bayesdeck.tui.app.layout import (
+    CAPTION_HEIGHT,
+    LEAST_HEIGHT,
+    LEAST_WIDTH,
+    WIDE,
+    Layout,
+    lay_out,
+)
 from bayesdeck.tui.app.state import PAGE, Side, State
 from bayesdeck.tui.commands import Pane, Tab
 from bayesdeck.tui.commands.editing import chosen_knob
@@ -84,10 +91,12 @@ def _everything(frame: Frame, state: State, layout: Layout) -> None:
 
 
 def _sidebar(frame: Frame, state: State, layout: Layout) -> None:
-    deck, width, height = state.deck, layout.main.x, layout.main.height
+    # On a narrow screen the tabs need the whole of their line.
+    top = 1 + (state.size[0] < WIDE)
+    deck, width, height = state.deck, layout.main.x, layout.main.height + 1 - top
     spare = height - len(deck.panes) - 6
     low = min(len(layout.knobs), max(height // 4, spare - 2)) + 2 if layout.knobs else 0
-    upper, lower = Box(0, 1, width, height - low), Box(0, 1 + height - low, width, low)
+    upper, lower = Box(0, top, width, height - low), Box(0, top + height - low, width, low)
     frame.targets += [Target(upper, "scenarios"), Target(lower, "knobs")]
     for y, pane in sidebar.paint_scenarios(frame.window(upper), deck.panes, deck.current):
         frame.targets.append(Target(Box(0, upper.y + y, width, 1), "scenarios", pane))
@@ -101,8 +110,9 @@ def _sidebar(frame: Frame, state: State, layout: Layout) -> None:
 
 def _main(frame: Frame, state: State, layout: Layout) -> None:
     sheet, left, scene = frame.sheet, layout.main.x, layout.scene
-    for start, end, place in bars.paint_tabs(sheet.part(left, 1, None, 1), state.deck.tab):
-        box = Box(left + start, 1, end - start, 1)
+    first = left if state.size[0] >= WIDE else 0
+    for start, end, place in bars.paint_tabs(sheet.part(first, 1, None, 1), state.deck.tab):
+        box = Box(first + start, 1, end - start, 1)
         frame.targets.append(Target(box, None, ("tab", list(Tab)[place])))
     if scene and layout.has_variants:
         strip = sheet.part(left, 2, None, 1)

@@ -222,9 +222,9 @@ COMMANDS = (
     Command(
         "new",
         EDIT,
-        "Write a scenario for the open data file",
+        "Write a scenario for the open data file, such as y ~ x --family poisson",
         new,
-        Argument("FORMULA [--family F]", offers=_formula_words),
+        Argument("FORMULA", offers=_formula_words),
         reruns=True,
         recorded=False,
     ),

@@ -89,8 +89,9 @@ def check_histogram(named: Named) -> Picture:
     key = legend(("▇", Ink.ACCENT, "replicates"))
     if math.isfinite(check.observed):
         key = legend(("▲", Ink.STRONG, f"observed {figures.number(check.observed)}")) + key
-    p = "" if math.isnan(check.p) else f": p {figures.p_value(check.p)}"
-    return Picture(full_name(named) + p, draw, key, 30)
+    if not math.isnan(check.p):
+        key = [(" p ", Ink.MUTED), (f"{figures.p_value(check.p)} ", p_span(check)[1]), *key]
+    return Picture(full_name(named), draw, key, 30)
 
 
 def _span(check: Check) -> Scale:

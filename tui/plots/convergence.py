@@ -81,12 +81,11 @@ def chain_table(run: Snapshot, column: int) -> Table:
         columns.insert(
             3, Column("diverged", divergences, spare=0 if run.sampling.divergences else 3)
         )
-    line = [("R-hat ", Ink.MUTED), rhat_span(rhat), ("  ESS ", Ink.MUTED)]
-    line.append(ess_span(ess, len(chains)))
-    excess = [milestone.rhat - 1 for milestone in run.sampling.history[-10:]]
-    falling = [(" R-hat so far ", Ink.MUTED), (inline.sparkline(excess) + " ", Ink.ACCENT)]
-    caption = falling if len(excess) > 2 else []
-    return Table("Chains", len(chains), columns, None, caption, 32, least_rows=4, summary=line)
+    excess = [milestone.rhat - 1 for milestone in run.sampling.history]
+    falling = inline.sparkline(excess[:: -(len(excess) // 7 + 1)][::-1]) * (len(excess) > 2)
+    line = [("R-hat ", Ink.MUTED), rhat_span(rhat), (f" {falling} ", Ink.FAINT)]
+    line += [("ESS ", Ink.MUTED), ess_span(ess, len(chains))]
+    return Table("Chains", len(chains), columns, least_width=34, least_rows=4, summary=line)
 
 
 def rhat_growth(sampling: Sampling) -> Picture:

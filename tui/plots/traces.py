@@ -105,8 +105,8 @@ def ranks(run: Snapshot, column: int) -> Picture:
     draws = run.posterior.draws[:, :, column]
 
     def draw(sheet: Sheet) -> None:
-        chains = min(draws.shape[1], MOST_CHAINS, max(sheet.height - 1, 1))
-        each = max((sheet.height - 1) // chains, 1)
+        chains = min(draws.shape[1], MOST_CHAINS, max(sheet.height, 1))
+        each = max(sheet.height // chains, 1)
         bins = max(min(sheet.width - 3, 20), 1)
         counts = pictures.rank_histogram(draws, bins)
         width = (sheet.width - 3) // bins * bins
@@ -116,10 +116,8 @@ def ranks(run: Snapshot, column: int) -> Picture:
             strip.write(0, each - 1, f"{chain + 1}", series_ink(chain))
             chart = Chart(strip.part(2, 0, width), Scale(0, bins), y)
             chart.bars(np.arange(bins + 1), counts[chain], series_ink(chain))
-        sheet.write(2, chains * each, "lowest", Ink.MUTED)
-        sheet.write_right(width + 2, chains * each, "highest", Ink.MUTED)
 
-    return Picture("Ranks by chain", draw, [(" level if chains agree ", Ink.MUTED)])
+    return Picture("Ranks, low to high", draw, [(" level if chains agree ", Ink.MUTED)])
 
 
 def autocorrelation(run: Snapshot, column: int) -> Picture:

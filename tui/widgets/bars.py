@@ -10,7 +10,6 @@ from bayesdeck.scenarios.results.snapshot import Snapshot
 from bayesdeck.tui.commands import Deck, Tab
 from bayesdeck.tui.plots.inline import marked
 from bayesdeck.tui.plots.sheet import SELECTED, Ink, Sheet, Span, series_ink, span_width
-from bayesdeck.tui.report import figures
 from bayesdeck.tui.report.verdict import overall_mark
 
 # The first and last column of each thing that a click can choose.
@@ -56,9 +55,7 @@ def paint_tabs(sheet: Sheet, chosen: Tab) -> Targets:
     for place, tab in enumerate(Tab):
         ground = SELECTED * (tab is chosen)
         number = [(f"{place + 1} ", Ink.ACCENT | ground if ground else Ink.FAINT)] * numbered
-        # Beside the sidebar of a narrow screen, only the chosen tab is spelled out.
-        word = tab.title() if ground or sheet.width >= 76 else tab.title()[:4]
-        name = (f"{word} ", Ink.STRONG | ground if ground else Ink.MUTED)
+        name = (f"{tab.title()} ", Ink.STRONG | ground if ground else Ink.MUTED)
         end = sheet.spans(x, 0, [("▸" if ground else " ", Ink.ACCENT | ground), *number, name])
         targets.append((x, end, place))
         x = end + (sheet.width >= 104)
@@ -107,4 +104,4 @@ def pages_note(hidden: Sequence[str], room: int) -> str:
     """Names the panels that are out of sight."""
     names = [title.partition(":")[0].partition(" of ")[0] for title in hidden]
     text = ", ".join(dict.fromkeys(names))
-    return text if cell_len(text) <= room else figures.counted(len(hidden), "more panel")
+    return text if cell_len(text) <= room else f"{len(hidden)} more"

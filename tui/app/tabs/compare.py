@@ -26,7 +26,7 @@ def compare(scene: Scene) -> Rows:
     history = revisions(scene) if len(scene.pane.revisions) > 1 else []
     ranking, verdict = _ranking(scene)
     picture = parts.density(scene)
-    top: Rows = [[picture, verdict]] if scene.height < 26 else [[picture], [verdict]]
+    top: Rows = [[picture, verdict]] if scene.height < 26 and ranking else [[picture], [verdict]]
     return [*top, ranking, parts.by_variant(scene), history]
 
 

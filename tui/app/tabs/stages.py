@@ -1,5 +1,7 @@
 """The tabs from the prior to its sensitivity."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bayesdeck.tui.app.scene import Scene
@@ -20,9 +22,11 @@ def prior(scene: Scene) -> Rows:
         return [[parts.awaited(scene, "prior", "Prior and posterior")]]
     else:
         first, outcomes = densities.against_prior(run, scene.column, scene.ghost), run.prior.checks
-    pictures = [p for seen in outcomes[:2] for p in predictive.outcome_pictures(seen)[:1]]
-    for picture in pictures:
-        picture.title = f"Under the prior: {picture.title[0].lower()}{picture.title[1:]}"
+    pictures = [
+        replace(picture, title=f"Prior predictive: {outcome.name}")
+        for outcome in outcomes[:2]
+        for picture in predictive.outcome_pictures(outcome)[:1]
+    ]
     listed = predictive.listed(outcomes)
     tables: list[Panel] = [predictive.check_table("Prior checks", listed)] if listed else []
     if run.prior is not None and run.method != "prior":
@@ -103,9 +107,8 @@ def sensitivity(scene: Scene) -> Rows:
         return [[notice("Sensitivity", "No prior here can be made stronger or weaker.")]]
     influences = sorted(scene.run.sensitivity, key=lambda each: (not each.diagnosis, -each.prior))
     words = (
-        "The prior and the likelihood are each raised to a power near 1, and the draws reweighted. "
-        "An answer that both move shows a conflict between them. "
-        "One that only the prior moves is not informed by the data."
+        "Prior and likelihood are each strengthened a little. If both move an answer, they "
+        "conflict. If only the prior does, the data say little."
     )
     told = Prose("Power-scaling", [Paragraph(words, Ink.MUTED)], least_width=28)
     picture, table = assessment.influence_map(influences), assessment.influence_table(influences)
