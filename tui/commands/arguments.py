@@ -33,7 +33,7 @@ def files(deck: Deck, typed: str, suffixes: Sequence[str]) -> Iterator[str]:
     folder = typed[: typed.rfind("/") + 1]
     try:
         entries = sorted(deck.path(folder).iterdir())
-    except (OSError, RuntimeError, ValueError):
+    except (OSError, InputError):
         return
     for entry in entries:
         if entry.suffix.lower() in suffixes:

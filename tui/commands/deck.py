@@ -95,7 +95,13 @@ class Deck:
             raise failures[0]
 
     def path(self, text: str) -> Path:
-        return self.folder / Path(text).expanduser()
+        try:
+            path = self.folder / Path(text).expanduser()
+            path.resolve().exists()
+        except (OSError, RuntimeError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or str(error).rstrip(".")
+            raise InputError(f"{text[:60]!r} cannot name a file: {reason}.") from None
+        return path
 
     def add(self, name: str, path: Path | None, section: str = "Yours") -> Pane:
         """The pane of a file, which is made if there is none yet."""
