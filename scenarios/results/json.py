@@ -67,6 +67,7 @@ def run_document(run: Snapshot) -> Document:
         },
         "holdout": {score.outcome: asdict(score) for score in run.holdout} if run.holdout else None,
         "predictions": [row for block in run.predictions for row in _predictions(block)],
+        "new_labels": list(dict.fromkeys(n for block in run.predictions for n in block.new_labels)),
         "shrinkage": {
             pooling.name: {
                 "alone": _by_name(pooling.labels, pooling.alone),

@@ -67,6 +67,7 @@ def test_data_and_predict_are_relative_to_the_working_folder(tmp_path, monkeypat
     (tmp_path / "new.csv").write_text("site\nNorth\nElsewhere\n")
     run = bayesdeck("run", file, "--data", "fewer.csv", "--predict", "new.csv", "--json").run
     known, new = run["predictions"]
+    assert run["new_labels"] == ["site Elsewhere"]
     assert (run["rows"]["used"], known["line"], new["line"]) == (30, 2, 3)
     assert known["mean"] == pytest.approx(run["parameters"]["a[North]"]["mean"], abs=0.1)
     assert new["q97.5"] - new["q2.5"] > known["q97.5"] - known["q2.5"]

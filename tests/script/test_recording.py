@@ -49,7 +49,7 @@ def test_a_visit_that_edits_turns_pauses_and_extends_replays_exactly(visit):
     visit.finish("open sites.toml", "run", "pause", "pause")
     visit.finish("increase", "run")
     visit.finish('replace 5 "sigma ~ half_normal(0.5)"', "run", "tab chains")
-    visit.finish("more 300")
+    visit.finish("more 1300")
     visit.finish("undo", "undo", "redo", "run")
     visit.finish("open placenta-previa", "run")
     visit.deck.choose(visit.deck.panes[0])
@@ -57,7 +57,7 @@ def test_a_visit_that_edits_turns_pauses_and_extends_replays_exactly(visit):
     assert len(set(visit.digests)) == 5
     visit.assert_replays()
     lines = visit.script.read_text().splitlines()
-    assert {"open sites.toml", "pause", "more 300", "undo", "open placenta-previa"} <= set(lines)
+    assert {"open sites.toml", "pause", "more 1300", "undo", "open placenta-previa"} <= set(lines)
     assert bayesdeck("replay", visit.recorder.close(), "--headless").status == 0
 
 

@@ -93,7 +93,9 @@ def replay(options: Namespace) -> int:
     supervisor.wait_for(player.play_to_end)
     if options.json:
         result = deck.current and deck.current.result
-        remarks = [{"line": r.line, "passed": r.passed, "text": r.text} for r in player.remarks]
+        remarks = [
+            {"line": r.step.line, "passed": r.passed, "text": r.text} for r in player.remarks
+        ]
         last = result_document(result) if result else {}
         output_json({**last, "passed": player.passed, "remarks": remarks})
     else:

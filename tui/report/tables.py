@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesdeck.kernel.arrays import Indices
+from bayesdeck.scenarios.assessment.wording import listed
 from bayesdeck.scenarios.results.assessment import Comparison, Loo, Predictions
 from bayesdeck.scenarios.results.calibration import Calibration
 from bayesdeck.scenarios.results.posterior import Posterior
@@ -224,7 +225,11 @@ def _predictions(block: Predictions, most: int) -> Table:
         rows.append((f"line {line}", *shown, ""))
     header = ("mean", "2.5%", "97.5%", "expected 2.5%", "97.5%", "")
     note = cut(len(rows), len(block.lines), "row", "the first")
-    return Table((f"{block.outcome} in {block.file.rpartition('/')[2]}", *header), rows, note)
+    if block.new_labels:
+        note += f" New to the fit, so drawn from the prior: {listed(block.new_labels)}."
+    return Table(
+        (f"{block.outcome} in {block.file.rpartition('/')[2]}", *header), rows, note.strip()
+    )
 
 
 def _calibration(study: Calibration, most: int) -> Table:
