@@ -43,7 +43,7 @@ def answer(
     seed: int = 1,
 ) -> dict[str, Answer]:
     """What `solution` knows exactly has an MCSE of 0. With no draws, answers are NaN."""
-    answers = {}
+    answers: dict[str, Answer] = {}
     for passage in passages:
         question = analysis.question(passage)
         values, errors = _answered(question, draws, solution, seed)
@@ -62,7 +62,7 @@ def targets(
     analysis: Analysis, draws: Draws, passages: Sequence[Passage], seed: int
 ) -> dict[str, Floats]:
     """(draws a chain, chains) of what each ask reduces, where it is one P, E, SD or Q."""
-    found = {}
+    found: dict[str, Floats] = {}
     for question in map(analysis.question, passages):
         only = question.reductions[0] if len(question.reductions) == 1 else None
         if only and only.result is question.value and only.result.size <= _MOST_TARGETS:

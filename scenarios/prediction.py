@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bayesdeck.kernel.arrays import Flags, Indices
+from bayesdeck.kernel.arrays import Flags, Floats, Indices
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.predictive import new_rows
 from bayesdeck.kernel.predictive.new_rows import Breathe
@@ -45,17 +45,20 @@ def predict(
         rows = np.flatnonzero(asked)
         filled = sheet.filled(uncensored(seen.statement))[rows]
         events = _events(analysis, seen)
-        figures, new = [], []
+        figures: list[Floats] = []
+        new: list[str] = []
         for part in _parts(analysis, seen, sheet, rows[filled], scored=False):
             figures += new_rows.predicted(part.rows, draws, len(events), rng, breathe)
             new += part.new_labels
         table = np.full((1 + len(events), 6, len(rows)), np.nan)
         table[..., filled] = np.concatenate(figures, axis=-1)
         lines, labels = sheet.table.lines[rows], tuple(dict.fromkeys(new))
-        blocks_of = list(zip([seen.observation.name, *events], table, strict=True))
+        named = list(zip([seen.observation.name, *events], table, strict=True))
         # The mean of unordered categories means nothing.
-        for name, six in blocks_of[seen.observation.likelihood.name == "categorical" :]:
-            found.append(Predictions(name, sheet.table.file, lines, *six, new_labels=labels))
+        shown = named[1:] if seen.observation.likelihood.name == "categorical" else named
+        for name, (mean, median, lower, upper, least, most) in shown:
+            figures_of = (mean, median, lower, upper, least, most)
+            found.append(Predictions(name, sheet.table.file, lines, *figures_of, labels))
     return tuple(found)
 
 

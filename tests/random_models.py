@@ -45,8 +45,8 @@ _POSITIVE_PRIORS = [
 ]  # fmt: skip
 _LIKELIHOODS = {
     "y": [
-        "normal({r}, {s})", "student_t(1 + {s}, {r}, {s})", "cauchy({r}, {s})", "logistic({r}, {s})",
-        "double_exponential({r}, {s})", "normal({r}, {s}, lower=-4)",
+        "normal({r}, {s})", "student_t(1 + {s}, {r}, {s})", "cauchy({r}, {s})",
+        "logistic({r}, {s})", "double_exponential({r}, {s})", "normal({r}, {s}, lower=-4)",
         "mixture(weights, normal({r}, {s}), normal({r}, 1), cauchy(0, {s}))",
         'censored(normal({r}, {s}), right=flag == 1, left=flag == 0 and h == "p")',
     ],
@@ -75,8 +75,13 @@ _FORMS = {
         "({r}) / {s}", "tanh({r}) ** 2", "sin({r}) ** 3", "logit({p})", "log1p({s})", "abs({r})",
         "max({r}, {r})", "where({r} > 0.11, {r}, {r})", "atan({r})", "{r} + {r} + {r}",
     ],
-    "s": ["exp(tanh({r}))", "sqrt({s})", "({s} + {s})", "({s} * {s})", "({s} ** {p})", "softplus({r})"],
-    "p": ["inv_logit({r})", "(1 - {p})", "(1 / (1 + exp(-({r}))))", "normal_cdf(sin({r}))"],
+    "s": [
+        "exp(tanh({r}))", "sqrt({s})", "({s} + {s})", "({s} * {s})", "({s} ** {p})",
+        "softplus({r})",
+    ],
+    "p": [
+        "inv_logit({r})", "(1 - {p})", "(1 / (1 + exp(-({r}))))", "normal_cdf(sin({r}))",
+    ],
 }  # fmt: skip
 _WITH_ETA = {"r": "eta + {r}", "s": "({s} * exp(tanh(eta)))", "p": "inv_logit(eta + {r})"}
 _DECLARED_IF_USED = {
@@ -131,13 +136,15 @@ def valid_model(rng):
 
 _WORD = re.compile(r'"[^"\n]*"|[\w.]+|\*\*|[<>=!]=|\s+|.')
 _INTRUDERS = [
-    *"()[],~=+-*/%@<>#^'\"`\n\\\0{.", "**", "==", " in ", " and ", " not ", "observe ", "0", "-1", "1",
-    "2.5", "1e308", "1e-320", "inf", "99999", '""', '"g1"', '"low"', "[]", "[1, 2]", '["p", "q"]',
-    "[x1, x2]", "[[1]]", "g", "h", "row", "gappy", "grade", "y", "X", "R", "v", "times", "grades", "b",
-    "eta", "cell", "cuts", "weights", "lag", "columns", "sum", "max", "sd", "where", "missing", "rep",
-    "softmax", "P", "E", "Q", "flat", "ordered", "lkj", "dirichlet", "multi_normal", "censored",
-    "mixture", "hurdle", "categorical", "poisson", ", lower=0", ", by=g", ", levels=times", "[g]",
-    "[row]", "[X]", "[1]", "[times]", "[grades]", "[g, g]", "[a, b]", "σ", "\u202e",
+    "(", ")", "[", "]", ",", "~", "=", "+", "-", "*", "/", "%", "@", "<", ">", "#", "^", "'", '"',
+    "`", "\n", "\\", "\u0000", "{", ".", "**", "==", " in ", " and ", " not ", "observe ", "0",
+    "-1", "1", "2.5", "1e308", "1e-320", "inf", "99999", '""', '"g1"', '"low"', "[]", "[1, 2]",
+    '["p", "q"]', "[x1, x2]", "[[1]]", "g", "h", "row", "gappy", "grade", "y", "X", "R", "v",
+    "times", "grades", "b", "eta", "cell", "cuts", "weights", "lag", "columns", "sum", "max", "sd",
+    "where", "missing", "rep", "softmax", "P", "E", "Q", "flat", "ordered", "lkj", "dirichlet",
+    "multi_normal", "censored", "mixture", "hurdle", "categorical", "poisson", ", lower=0",
+    ", by=g", ", levels=times", "[g]", "[row]", "[X]", "[1]", "[times]", "[grades]", "[g, g]",
+    "[a, b]", "\u03c3", "\u202e",
 ]  # fmt: skip
 
 
@@ -172,15 +179,17 @@ _FILTERS = ["row > 18", 'g == "g1" and x1 < mean(x1)', "gappy > 1 or lag(flag) =
 _CHECKS = ["mean(y > eta)", "max(count * lag(count))", "sum(size * x1)"]
 
 
-_SOUND = "\n".join(
-    [
-        "r0 ~ normal(0, 1)", "s0 ~ half_normal(1)", "rg[g] ~ normal(r0, s0)", "S[times] = r0 * times",
-        "eta = rg[g] + r0 * x1", "observe y ~ normal(eta, s0)", *_DECLARED_IF_USED.values(),
-    ]
-)  # fmt: skip
+_SOUND = """r0 ~ normal(0, 1)
+s0 ~ half_normal(1)
+rg[g] ~ normal(r0, s0)
+S[times] = r0 * times
+eta = rg[g] + r0 * x1
+observe y ~ normal(eta, s0)
+""" + "\n".join(_DECLARED_IF_USED.values())
 _ATOMS = [
-    *["r0", "s0", "rg", "S", "eta", "y", "size", "count", "grade", "flag", "x1", "gappy", "g", "h", "level", "row", "X", "b", "v", "R", "u1", "cell", "cuts"],
-    *["weights", "times", "grades", "knob", "new", "0", "1", "2", "0.5", "inf", "rg[g]", "u2[h]", "x1", "r0", "1"], '"g1"', '"low"', '"x*"',
+    "r0", "s0", "rg", "S", "eta", "y", "size", "count", "grade", "flag", "x1", "gappy", "g", "h",
+    "level", "row", "X", "b", "v", "R", "u1", "cell", "cuts", "weights", "times", "grades", "knob",
+    "new", "0", "1", "2", "0.5", "inf", "rg[g]", "u2[h]", "x1", "r0", "1", '"g1"', '"low"', '"x*"',
 ]  # fmt: skip
 _NONSENSE = [
     "{e} + {e}", "{e} * {e}", "{e} / {e}", "{e} ** {e}", "{e} % {e}", "{e} @ {e}", "({e} == {e})",
@@ -200,8 +209,10 @@ _LAWS = [
 _STATEMENTS = [
     "new = {e}", "new[{e}] = {e}", "new ~ {d}", "new[{e}] ~ {d}", "new[{e}, {e}] ~ {d}",
     "observe {e} ~ {d}", "observe count ~ {d}", "observe grade ~ {d}", "observe absent[{e}] ~ {d}",
-    "new = {e}\nobserve x2 ~ normal(new + {e}, 1)", "new[g] ~ {d}\nobserve x2 ~ normal(new[{e}], 1)",
-    "new[{e}], other[{e}] ~ multi_normal({e}, {e}, R)", "new, other ~ multi_normal({e}, [1, 1], {e})",
+    "new = {e}\nobserve x2 ~ normal(new + {e}, 1)",
+    "new[g] ~ {d}\nobserve x2 ~ normal(new[{e}], 1)",
+    "new[{e}], other[{e}] ~ multi_normal({e}, {e}, R)",
+    "new, other ~ multi_normal({e}, [1, 1], {e})",
 ]  # fmt: skip
 
 

@@ -41,7 +41,8 @@ def inline_columns(
         _check_equal_lengths(list(table.values()), lengths)
     if not tables:
         return []
-    size = lengths[next(iter(max(tables, key=len)))]
+    widest = max(tables, key=len)
+    size = lengths[next(iter(widest))]
     chosen = {name for table in (*tables, lists_in(*filters)) for name in table}
     for declaration in outline.order:
         keys = declaration.targets[0].keys

@@ -200,7 +200,9 @@ def _labels_asked_about(binder: Binder, node: Node) -> LabelFrame | None:
         columns = [scope.column(key) for key in part.keys] if isinstance(part, Index) else []
         if isinstance(part, Index) and all(columns) and not scope.per_row(part.base):
             keys.add(tuple(filter(None, columns)))
-        elif is_call(part, "rep", "lag") or (isinstance(part, Name) and scope.per_row(part)):
+        elif is_call(part, "rep", "lag", "columns") or (
+            isinstance(part, Name) and scope.per_row(part)
+        ):
             return None
         else:
             pending.extend(scope.row_parts(part))

@@ -158,7 +158,7 @@ def _undecided(sheet: Sheet, rows: Flags) -> Iterator[Finding]:
 def _left_out(sheet: Sheet, observe: Observe, rows: Flags) -> Iterator[Finding]:
     if not rows.any():
         return
-    columns = _empty_columns(sheet, observe, rows)
+    columns = _empty_columns(sheet, rows, observe.right)
     blank, start = rows & sheet.empty(columns), f"Left out of {name_of(observe)}:"
     if blank.any():
         yield Finding(
@@ -173,13 +173,13 @@ def _left_out(sheet: Sheet, observe: Observe, rows: Flags) -> Iterator[Finding]:
         yield Finding("left-out", Subject.DATA, Severity.NOTE, problem)
 
 
-def _empty_columns(sheet: Sheet, observe: Observe, rows: Flags) -> list[str]:
-    columns = sheet.scope.columns_in(observe.outcome, observe.right, into=same_row_parts)
+def _empty_columns(sheet: Sheet, rows: Flags, *nodes: Node) -> list[str]:
+    columns = sheet.scope.columns_in(*nodes, into=same_row_parts)
     return [column for column in columns if (sheet.empty([column]) & rows).any()]
 
 
 def _nothing_to_fit(sheet: Sheet, observe: Observe, kept: Flags) -> InputError:
-    columns = _empty_columns(sheet, observe, kept)
+    columns = _empty_columns(sheet, kept, observe.outcome, observe.right)
     wholly = [column for column in columns if sheet.empty([column])[kept].all()]
     why = f"each has an empty cell in {listed(wholly or columns)}" if columns else "lag fills none"
     return observe.outcome.at.error(

@@ -42,7 +42,9 @@ class Scope:
     ) -> None:
         self.outline, self.values, self.table, self.is_inline = outline, values, table, is_inline
         self.headers = set(table.names) if table else set()
-        self._resolve = cache(table.resolve) if table else {}.get
+        self._resolve: Callable[[str], str | None] = (
+            cache(table.resolve) if table else lambda _: None
+        )
         self._per_row: set[Declaration] = set()
         self._random: set[Declaration] = set()
         for declaration in outline.order:

@@ -224,7 +224,7 @@ def written(name: str) -> str:
 
 
 def listed(words: Iterable[str], most: int = 8) -> str:
-    shown = []
+    shown: list[str] = []
     for word in words:
         if len(shown) == most:
             return ", ".join([*shown, "…"])
