@@ -31,6 +31,9 @@ class ExactPosterior:
                 unknown = update.unknown
                 cause = f"the posterior of {unknown.name} is improper"
                 raise NotApplicableError(cause, unknown.line)
+            if not np.isfinite(self._numbers(update.exposure_term, 1)):
+                cause = f"an event has an exposure of 0, which no {update.unknown.name} allows"
+                raise NotApplicableError(cause, update.unknown.line)
         values = {symbol: value.value.reshape(1, -1) for symbol, value in known.items()}
         self._gaussian = LinearModel(found).given(values)
         if not np.isfinite(self._gaussian.log_evidence):

@@ -217,6 +217,7 @@ def test_predictive_counts_are_analytic(exact, model, prior, reference):
         ("r ~ gamma(2, 2)\nobserve t ~ exponential(1 / r)", "exposure"),
         ("r ~ gamma(2, 2)\nobserve t ~ censored(exponential(r), left=hit == 1)", "censored"),
         ("r ~ gamma(2, 2)\nobserve k ~ zero_inflated(0.1, poisson(r))", "zero_inflated"),
+        ("r ~ gamma(2, 2)\nobserve k ~ poisson(r * hit)", "exposure of 0"),
         ("r ~ flat(lower=1)\nobserve k ~ poisson(r)", "truncated"),
         ("m ~ normal(0, 1)\ns ~ exponential(1)\nobserve y ~ normal(m, s)", "the sd"),
         ("m ~ normal(1, 1)\nobserve y ~ normal(m, abs(m))", "the sd"),
