@@ -18,14 +18,13 @@ from bayesdeck.scenarios.language.binder import Binder
 from bayesdeck.scenarios.language.frames import Frame
 from bayesdeck.scenarios.language.inline import inline_columns, inline_table
 from bayesdeck.scenarios.language.model import absent_outcomes, bound_model
-from bayesdeck.scenarios.language.outcomes import uncensored
 from bayesdeck.scenarios.language.outline import Outline
 from bayesdeck.scenarios.language.parser import parse_expression, parse_model
 from bayesdeck.scenarios.language.questions import Question, Seen
 from bayesdeck.scenarios.language.rows import Selection, select
 from bayesdeck.scenarios.language.scope import ROW, Scope
 from bayesdeck.scenarios.language.syntax import Name, Node, is_call, walk
-from bayesdeck.scenarios.language.traversal import same_row_parts
+from bayesdeck.scenarios.language.traversal import same_row_parts, uncensored
 from bayesdeck.scenarios.language.unseen import with_predictable
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 from bayesdeck.scenarios.results.rows import RowAccount

@@ -15,10 +15,10 @@ from bayesdeck.scenarios.analysis import Analysis
 from bayesdeck.scenarios.assessment.streams import Stream, generator
 from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.scenarios.language.operands import label_of
-from bayesdeck.scenarios.language.outcomes import levels_of, uncensored
 from bayesdeck.scenarios.language.questions import Seen
 from bayesdeck.scenarios.language.rows import holds
 from bayesdeck.scenarios.language.sheet import Sheet
+from bayesdeck.scenarios.language.traversal import uncensored
 from bayesdeck.scenarios.language.unseen import Unseen, bound_rows, unseen_rows
 from bayesdeck.scenarios.results.assessment import HoldoutScore, Predictions
 
@@ -44,7 +44,7 @@ def predict(
     for seen, sheet, asked in _to_predict(analysis, path):
         rows = np.flatnonzero(asked)
         filled = sheet.filled(uncensored(seen.statement))[rows]
-        events = _events(analysis, seen)
+        events = _events(seen)
         figures: list[Floats] = []
         new: list[str] = []
         for part in _parts(analysis, seen, sheet, rows[filled], scored=False):
@@ -54,8 +54,9 @@ def predict(
         table[..., filled] = np.concatenate(figures, axis=-1)
         lines, labels = sheet.table.lines[rows], tuple(dict.fromkeys(new))
         named = list(zip([seen.observation.name, *events], table, strict=True))
-        # The mean of unordered categories means nothing.
-        shown = named[1:] if seen.observation.likelihood.name == "categorical" else named
+        # The numbers that stand for levels are no scale to predict on.
+        is_coded = seen.levels is not None or seen.observation.likelihood.name == "categorical"
+        shown = named[1:] if is_coded and events else named
         for name, (mean, median, lower, upper, least, most) in shown:
             figures_of = (mean, median, lower, upper, least, most)
             found.append(Predictions(name, sheet.table.file, lines, *figures_of, labels))
@@ -129,15 +130,16 @@ def _parts(
     return unseen_rows(analysis.binder, seen.statement, sheet, rows, scored, _MOST_NEW)
 
 
-def _events(analysis: Analysis, seen: Seen) -> list[str]:
+def _events(seen: Seen) -> list[str]:
     """Each level of a categorical or ordinal outcome is predicted as an outcome of 0 or 1."""
     likelihood = seen.observation.likelihood
+    while likelihood.name in ("truncated", "censored"):
+        likelihood = likelihood.parts[0]
     if likelihood.name not in ("categorical", "ordered_logistic"):
         return []
-    levels = levels_of(analysis.binder.fork(), seen.statement, seen.frame)
     shown = (
         f'"{level}"' if isinstance(level, str) else label_of(level)
-        for level in levels or range(1, len(likelihood.arguments) + 1)
+        for level in seen.levels or range(1, len(likelihood.arguments) + 1)
     )
     return [f"{seen.observation.name} == {level}" for level in shown]
 

@@ -185,6 +185,7 @@ rg[g] ~ normal(r0, s0)
 S[times] = r0 * times
 eta = rg[g] + r0 * x1
 observe y ~ normal(eta, s0)
+observe grade ~ categorical(weights, levels=grades)
 """ + "\n".join(_DECLARED_IF_USED.values())
 _ATOMS = [
     "r0", "s0", "rg", "S", "eta", "y", "size", "count", "grade", "flag", "x1", "gappy", "g", "h",
@@ -198,7 +199,15 @@ _NONSENSE = [
     "sd({e})", "max({e})", "min({e}, {e})", "where({e}, {e}, {e})", "lag({e})", "missing({e})",
     "lag({e}, {e}, by={e})", "softmax({e})", "columns({e})", "1 / (1 + {e})", "mean({e})",
 ]  # fmt: skip
-_QUESTIONS = ["E({e})", "P({e} > {e})", "Q({e}, {e})", "SD({e})", "rep(y)", "rep({e})"]
+_QUESTIONS = [
+    "E({e})",
+    "P({e} > {e})",
+    "Q({e}, {e})",
+    "SD({e})",
+    "rep(y)",
+    "rep(grade)",
+    "rep({e})",
+]
 _LAWS = [
     "normal({e}, 1)", "poisson({e})", "binomial({e}, {e})", "normal({e}, 1, lower={e})", "flat()",
     "uniform({e}, {e})", "categorical({e})", "categorical({e}, levels={e})", "dirichlet({e})",
@@ -208,7 +217,7 @@ _LAWS = [
 ]  # fmt: skip
 _STATEMENTS = [
     "new = {e}", "new[{e}] = {e}", "new ~ {d}", "new[{e}] ~ {d}", "new[{e}, {e}] ~ {d}",
-    "observe {e} ~ {d}", "observe count ~ {d}", "observe grade ~ {d}", "observe absent[{e}] ~ {d}",
+    "observe {e} ~ {d}", "observe count ~ {d}", "observe h ~ {d}", "observe absent[{e}] ~ {d}",
     "new = {e}\nobserve x2 ~ normal(new + {e}, 1)",
     "new[g] ~ {d}\nobserve x2 ~ normal(new[{e}], 1)",
     "new[{e}], other[{e}] ~ multi_normal({e}, {e}, R)",

@@ -45,7 +45,7 @@ from bayesdeck.scenarios.language.syntax import (
 from bayesdeck.scenarios.language.traversal import same_row_parts, unconditional_parts
 
 # Gives the meaning of the nodes that only a question or a check may hold, and None for the rest.
-Extension = Callable[["Binder", Node, Frame | None], Expr | None]
+Extension = Callable[["Binder", Node, Frame | None], Operand | None]
 
 
 class Binder:

@@ -15,6 +15,7 @@ from bayesdeck.scenarios.errors import InputError, nearest
 from bayesdeck.scenarios.language.axes import aligned
 from bayesdeck.scenarios.language.frames import Frame
 from bayesdeck.scenarios.language.operands import (
+    Choice,
     Column,
     Items,
     NamedList,
@@ -120,12 +121,17 @@ def _dated(binder: Binder, side: Side, other: Operand) -> Side:
 
 
 def _is_text(binder: Binder, *operands: Operand) -> bool:
-    if any(isinstance(x, Words) or (isinstance(x, NamedList) and x.is_text) for x in operands):
+    if any(
+        isinstance(x, Words | Choice) or (isinstance(x, NamedList) and x.is_text) for x in operands
+    ):
         return True
     return all(isinstance(x, Column) and not binder.scope.is_numeric(x.name) for x in operands)
 
 
 def _same_text(binder: Binder, left: Side, right: Side) -> Expr:
+    for (node, choice), other in ((left, right), (right, left)):
+        if isinstance(choice, Choice):
+            return _is_level(node, choice, other)
     first, second = as_words(left[1]), as_words(right[1])
     if first is None or second is None:
         node = left[0] if first is None else right[0]
@@ -144,6 +150,20 @@ def _same_text(binder: Binder, left: Side, right: Side) -> Expr:
     same = translated[first.codes] == second.codes
     axis = first.axis or second.axis
     return data(same if axis else same[0], axis)
+
+
+def _is_level(node: Node, choice: Choice, other: Side) -> Expr:
+    words = as_words(other[1])
+    if words is None:
+        raise other[0].at.error(
+            f"{node.brief} is text, and {other[0].brief} is not.", "Compare it with a level."
+        )
+    if words.axis is None and words.names[0] not in choice.levels:
+        raise never_held(other[0], words.names[0], node.brief, list(choice.levels))
+    number_of = {level: number for number, level in enumerate(choice.levels, 1)}
+    numbers = np.array([*(number_of.get(name, 0) for name in words.names), 0])[words.codes]
+    level = data(numbers if words.axis else numbers[0], words.axis)
+    return equal(*aligned(other[0].at, [choice.number, level]))
 
 
 def _check_held(binder: Binder, side: Side, node: Node, text: str) -> None:

@@ -10,6 +10,7 @@ from bayesdeck.scenarios.errors import Passage
 from bayesdeck.scenarios.language import outcomes
 from bayesdeck.scenarios.language.arithmetic import NOWHERE
 from bayesdeck.scenarios.language.binder import Binder
+from bayesdeck.scenarios.language.levels import levels_of
 from bayesdeck.scenarios.language.operands import Items, NamedList, Operand
 from bayesdeck.scenarios.language.questions import Seen
 from bayesdeck.scenarios.language.rows import Selection, holds
@@ -50,7 +51,10 @@ def bound_model(
         frame = selection.observed.get(observe) if selection else None
         bind = outcomes.unobserved if observe in absent else outcomes.observed
         observation = bind(binder, observe, frame)
-        seen[observe.outcome.spelling] = Seen(observe, observation, frame, observe not in absent)
+        levels = levels_of(binder, observe, frame or binder.fitted)
+        seen[observe.outcome.spelling] = Seen(
+            observe, observation, frame, observe not in absent, levels
+        )
     _check_unused_definitions(binder)
     if not binder.unknowns:
         raise text.error("The model has no unknown.", "Declare one, as in mu ~ normal(0, 10).")

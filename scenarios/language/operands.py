@@ -62,7 +62,15 @@ class Items:
     items: Sequence[Operand]
 
 
-Operand: TypeAlias = Expr | Column | NamedList | Words | Matrix | Items
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """A replicate of an outcome in text, as the number of its level, from 1."""
+
+    number: Expr
+    levels: Sequence[str]
+
+
+Operand: TypeAlias = Expr | Column | NamedList | Words | Matrix | Items | Choice
 
 
 def label_of(element: float | str) -> str:

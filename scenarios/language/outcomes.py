@@ -1,45 +1,33 @@
 """`observe outcome ~ likelihood`."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from bayesdeck.kernel.distributions.base import Distribution
 from bayesdeck.kernel.distributions.requirements import between, whole
 from bayesdeck.kernel.graph.expression import Expr, common_axis, data, spread, symbol
 from bayesdeck.kernel.graph.model import Observation
-from bayesdeck.scenarios.errors import InputError
-from bayesdeck.scenarios.language.axes import Groups, ListElements, aligned, describe
+from bayesdeck.scenarios.language.axes import aligned, describe
 from bayesdeck.scenarios.language.binder import Binder
-from bayesdeck.scenarios.language.comparisons import as_words
 from bayesdeck.scenarios.language.distributions import distribution, refuse_invalid_arguments
 from bayesdeck.scenarios.language.frames import Frame
+from bayesdeck.scenarios.language.levels import CHOICES, bad_value, levels_of, numbered
 from bayesdeck.scenarios.language.limits import MOST_UNKNOWNS
-from bayesdeck.scenarios.language.operands import Column, Items, NamedList, Operand, Words, label_of
+from bayesdeck.scenarios.language.operands import Column
 from bayesdeck.scenarios.language.scope import Scope
 from bayesdeck.scenarios.language.syntax import (
     Call,
     Index,
-    Node,
     Number,
     Observe,
     is_call,
     listed,
     written,
 )
-from bayesdeck.scenarios.language.traversal import same_row_parts
-
-_CHOICES = ("categorical", "ordered_logistic")
+from bayesdeck.scenarios.language.traversal import same_row_parts, uncensored
 
 
 def name_of(observe: Observe) -> str:
     return " ".join(observe.outcome.at.text.split())
-
-
-def uncensored(observe: Observe) -> Node:
-    """The likelihood of a value that is yet to be seen."""
-    right = observe.right
-    return right.arguments[0] if isinstance(right, Call) and _is_censored(right) else right
 
 
 def observed(binder: Binder, observe: Observe, frame: Frame | None) -> Observation:
@@ -77,25 +65,6 @@ def unobserved(binder: Binder, observe: Observe, frame: Frame | None) -> Observa
     return _observation(observe, data(np.nan, axis), likelihood, frame)
 
 
-def levels_of(
-    binder: Binder, observe: Observe, frame: Frame | None
-) -> Sequence[float | str] | None:
-    """What a categorical or ordinal outcome's values stand for, where they are not 1, 2, …."""
-    call = uncensored(observe)
-    if not isinstance(call, Call) or call.function not in _CHOICES:
-        return None
-    if "levels" in call.keywords:
-        return _listed_levels(call.keywords["levels"], binder.value(call.keywords["levels"], frame))
-    shares = binder.value(call.arguments[0], frame)
-    axis = shares.axis if isinstance(shares, Expr) and call.function == "categorical" else None
-    own = isinstance(axis, Groups) and axis.columns == (binder.scope.column(observe.outcome),)
-    if isinstance(axis, ListElements) and axis.labels:
-        levels = binder.scope.values[axis.name]
-        assert isinstance(levels, tuple)
-        return levels
-    return axis.labels if axis and own else None
-
-
 def refuse_outcome_among_columns(scope: Scope, observe: Observe) -> None:
     outcomes = scope.columns_in(observe.outcome, into=same_row_parts)
     for node in scope.outline.reached(observe.right):
@@ -105,10 +74,6 @@ def refuse_outcome_among_columns(scope: Scope, observe: Observe) -> None:
                     f"{node.brief} takes {column}, which is the outcome.",
                     "Narrow the pattern, or list the columns by name.",
                 )
-
-
-def _is_censored(call: Call) -> bool:
-    return call.function == "censored" and bool(call.arguments)
 
 
 def _observation(
@@ -136,10 +101,10 @@ def _outcome(binder: Binder, observe: Observe, frame: Frame | None) -> Expr:
         )
     operand = binder.value(node, frame)
     if (levels := levels_of(binder, observe, frame)) is not None:
-        return _numbered(binder, observe, operand, levels, frame)
+        return numbered(binder, observe, operand, levels, frame)
     if isinstance(operand, Column) and not binder.scope.is_numeric(operand.name):
         labels = [f'"{label}"' for label in operand.frame.sheet.labels(operand.name).names[:13]]
-        if is_call(uncensored(observe), *_CHOICES):
+        if is_call(uncensored(observe), *CHOICES):
             raise node.at.error(
                 f"{node.brief} is text, so the order of its levels must be stated.",
                 f"Add levels=[{listed(labels, 12)}], put in order, to the likelihood.",
@@ -150,56 +115,6 @@ def _outcome(binder: Binder, observe: Observe, frame: Frame | None) -> Expr:
                 f"Write observe {written(operand.name)} == {labels[-1]} ~ ….",
             )
     return binder.as_number(operand, node)
-
-
-def _listed_levels(node: Node, operand: Operand) -> Sequence[float | str]:
-    levels: list[float | str] = list(operand.elements) if isinstance(operand, NamedList) else []
-    for item in operand.items if isinstance(operand, Items) else ():
-        if isinstance(item, Words) and item.axis is None:
-            levels.append(item.names[0])
-        elif isinstance(item, Expr) and item.is_constant and item.axis is None:
-            levels.append(float(item.value))
-        else:
-            levels = []
-            break
-    if not levels or len(set(map(label_of, levels))) < len(levels):
-        raise node.at.error(
-            "levels= takes a list of different labels or numbers.",
-            'Write levels=["low", "middle", "high"].',
-        )
-    return levels
-
-
-def _numbered(
-    binder: Binder,
-    observe: Observe,
-    operand: Operand,
-    levels: Sequence[float | str],
-    frame: Frame | None,
-) -> Expr:
-    call = uncensored(observe)
-    assert isinstance(call, Call)
-    given = len(binder.components(call.arguments[-1], frame))
-    if len(levels) != given + (call.function == "ordered_logistic"):
-        noun, needed = ("probabilities", 0) if call.function == "categorical" else ("cut points", 1)
-        raise call.at.error(
-            f"There are {len(levels)} levels and {given} {noun}.",
-            f"Give {len(levels) - needed} {noun}, or list other levels.",
-        )
-    words = as_words(operand) if any(isinstance(level, str) for level in levels) else None
-    if words is None:
-        values = binder.as_number(operand, observe.outcome)
-        distinct, codes = np.unique(np.atleast_1d(values.value), return_inverse=True)
-        words = Words(codes, [label_of(value) for value in distinct.tolist()], values.axis)
-    number_of = {label_of(level): number for number, level in enumerate(levels, 1)}
-    numbers = np.array([number_of.get(name, 0) for name in words.names])[words.codes]
-    if not numbers.all():
-        place = int(numbers.argmin())
-        cause = f'"{words.names[words.codes[place]]}" is not among the levels.'
-        remedy = f"They are {listed(number_of, 12)}. Correct it, or list it too."
-        in_rows = frame if frame and words.axis is frame.axis else None
-        raise _bad_value(binder.scope, observe, cause, remedy, in_rows, place)
-    return data(numbers if words.axis else numbers[0], words.axis)
 
 
 def _refuse_impossible(
@@ -235,13 +150,4 @@ def _refuse_impossible(
         f"{takes}."
     )
     in_rows = frame if frame and outcome.axis is frame.axis else None
-    raise _bad_value(scope, observe, cause, remedy, in_rows, place)
-
-
-def _bad_value(
-    scope: Scope, observe: Observe, cause: str, remedy: str, rows: Frame | None, place: int
-) -> InputError:
-    if rows is None:
-        return observe.outcome.at.error(cause, remedy)
-    columns = scope.columns_in(observe.outcome, into=same_row_parts)
-    return InputError(cause, remedy, rows.place(place, columns[0] if columns else None))
+    raise bad_value(scope, observe, cause, remedy, in_rows, place)

@@ -11,7 +11,9 @@ from bayesdeck.kernel.graph.model import Observation
 from bayesdeck.scenarios.language.axes import Rows
 from bayesdeck.scenarios.language.binder import Binder
 from bayesdeck.scenarios.language.frames import Frame, LabelFrame
+from bayesdeck.scenarios.language.levels import as_recorded
 from bayesdeck.scenarios.language.limits import MOST_ANSWERS
+from bayesdeck.scenarios.language.operands import Operand
 from bayesdeck.scenarios.language.syntax import (
     Call,
     Chain,
@@ -37,6 +39,8 @@ class Seen(NamedTuple):
     observation: Observation
     frame: Frame | None
     has_values: bool
+    # Of a categorical or ordinal outcome that the likelihood numbers from 1.
+    levels: Sequence[float | str] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,14 +141,14 @@ class _Reader:
         frame = _labels_asked_about(binder, node) or binder.rows_of(node)
         return binder.fork(self._meaning).number(node, frame), frame
 
-    def _meaning(self, binder: Binder, node: Node, frame: Frame | None) -> Expr | None:
+    def _meaning(self, binder: Binder, node: Node, frame: Frame | None) -> Operand | None:
         if not isinstance(node, Call):
             return None
         if node.function == "rep":
             return self._replicate(node, frame)
         return self._over_draws(binder, node, frame) if node.function in CAPITALS else None
 
-    def _replicate(self, call: Call, frame: Frame | None) -> Expr:
+    def _replicate(self, call: Call, frame: Frame | None) -> Operand:
         call.expect("rep(y)", 1, 1)
         seen = self._seen.get(call.arguments[0].spelling)
         if seen is None:
@@ -154,10 +158,10 @@ class _Reader:
                 f"Write {names}." if names else "The model needs an observe line.",
             )
         replicate = seen.observation.replicate
-        if seen.frame is None or frame is None or frame is seen.frame:
-            return replicate
-        places = np.searchsorted(seen.frame.rows, frame.rows)
-        return gather(replicate, np.minimum(places, replicate.size - 1), frame.axis)
+        if seen.frame and frame and frame is not seen.frame:
+            places = np.searchsorted(seen.frame.rows, frame.rows)
+            replicate = gather(replicate, np.minimum(places, replicate.size - 1), frame.axis)
+        return replicate if seen.levels is None else as_recorded(replicate, seen.levels)
 
     def _over_draws(self, binder: Binder, call: Call, frame: Frame | None) -> Expr:
         kind, probability = call.function, None

@@ -14,11 +14,11 @@ from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.scenarios.language.arithmetic import NOWHERE
 from bayesdeck.scenarios.language.binder import Binder
 from bayesdeck.scenarios.language.frames import Frame
-from bayesdeck.scenarios.language.outcomes import name_of, uncensored
+from bayesdeck.scenarios.language.outcomes import name_of
 from bayesdeck.scenarios.language.scope import Scope
 from bayesdeck.scenarios.language.sheet import Sheet
 from bayesdeck.scenarios.language.syntax import Index, Node, Observe, listed
-from bayesdeck.scenarios.language.traversal import same_row_parts
+from bayesdeck.scenarios.language.traversal import same_row_parts, uncensored
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 from bayesdeck.scenarios.results.rows import RowAccount
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bayesdeck.scenarios.language.syntax import Call, Chain, Node, is_call
+from bayesdeck.scenarios.language.syntax import Call, Chain, Node, Observe, is_call
 
 REDUCTIONS = ("sum", "mean", "sd", "var", "min", "max")
 # These reduce over draws.
@@ -27,3 +27,9 @@ def unconditional_parts(node: Node) -> Iterable[Node]:
     if is_call(node, "where") or (isinstance(node, Chain) and node.operators[0] in ("and", "or")):
         return node.children[:1]
     return () if is_call(node, "missing") else same_row_parts(node)
+
+
+def uncensored(observe: Observe) -> Node:
+    """The likelihood of a value that is yet to be seen."""
+    right = observe.right
+    return right.children[0] if is_call(right, "censored") and right.children else right

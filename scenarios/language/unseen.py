@@ -16,6 +16,7 @@ from bayesdeck.scenarios.language.frames import Frame
 from bayesdeck.scenarios.language.rows import Selection
 from bayesdeck.scenarios.language.sheet import Sheet
 from bayesdeck.scenarios.language.syntax import Observe
+from bayesdeck.scenarios.language.traversal import uncensored
 
 
 class Unseen(NamedTuple):
@@ -61,7 +62,7 @@ def bound_rows(
         observation = outcomes.observed(own, observe, frame)
         likelihood, outcome = observation.likelihood, observation.outcome
     else:
-        node = outcomes.uncensored(observe)
+        node = uncensored(observe)
         likelihood = distribution(own, node, frame)
         for argument in likelihood.arguments:
             fitted_to(node.at, argument, frame.axis, "A prediction")

@@ -6,6 +6,7 @@ from scenario_text import analysed, as_csv, passage
 from scipy import signal, stats
 
 from bayesdeck.kernel.graph.draws import Draws
+from bayesdeck.kernel.graph.evaluate import evaluate
 from bayesdeck.kernel.simulate import prior_draws
 from bayesdeck.scenarios import asks
 
@@ -110,3 +111,22 @@ def test_too_few_draws_give_no_error_bar_and_none_no_answer(tmp_path):
         for found in answers(analysis, draws, "E(m)", "SD(m)", "Q(m, 0.5)").values():
             assert np.isnan(found.mcse)
             assert np.isnan(found.value) == (count == 0)
+
+
+def test_a_replicate_of_levels_takes_the_values_that_the_data_do(tmp_path):
+    shares = "categorical([0.2 * m, 0.3, 0.7 - 0.2 * m], levels={})"
+    model = f"m ~ normal(1, 1e-9); observe dose ~ {shares.format([0, 10, 5])}; "
+    model += f"observe word ~ {shares.format(['b', 'a', 'c'])}".replace("'", '"')
+    analysis = analysed(tmp_path, model, as_csv(dose=[0, 5], word=["a", "c"]))
+    expected = {
+        "E(mean(rep(dose)))": 5.5,
+        'E(mean(rep(word) in ["a", "b"]))': 0.5,
+        "E(mean(rep(word) == word))": 0.4,
+    }
+    found = answers(
+        analysis, prior_draws(analysis.model, np.random.default_rng(7), 4000), *expected
+    )
+    for text, truth in expected.items():
+        assert_near(found[text], truth)
+    seen, statistic = analysis.statistic(passage('sum(word != "a")'))
+    assert evaluate(statistic, {seen.replicate: np.array([[2.0, 1]])}) == 1

@@ -144,10 +144,12 @@ def test_each_level_of_a_choice_gets_its_probability(tmp_path):
     model = 'm ~ normal(1, 1e-9); observe r ~ {}, levels=["low", "mid", "high"])'
     csv, names = as_csv(r=["low"], x=[1]), ['r == "low"', 'r == "mid"', 'r == "high"']
     analysis = analysed(tmp_path, model.format("ordered_logistic(m * x, [0, 3]"), csv)
-    whole, *levels = predicted(analysis, tmp_path, x=[2])
+    levels = predicted(analysis, tmp_path, x=[2])
     chances = np.diff([0, *special.expit([-2, 1]), 1])
-    assert [each.outcome for each in (whole, *levels)] == ["r", *names]
+    assert [each.outcome for each in levels] == names
     np.testing.assert_allclose([each.mean[0] for each in levels], chances)
+    model_of_numbers = "m ~ normal(1, 1e-9); observe x ~ ordered_logistic(2 * m, [0, 3])"
+    whole, *_ = predicted(analysed(tmp_path, model_of_numbers, csv), tmp_path, x=[2])
     assert whole.mean == pytest.approx(chances @ [1, 2, 3])
     analysis = analysed(tmp_path, model.format("categorical(softmax([0, m, x])"), csv)
     levels = predicted(analysis, tmp_path, x=[2])
