@@ -81,7 +81,8 @@ class Record:
 
     def _miscalibrated(self, flagged: list[Coverage]) -> Finding:
         worst = flagged[0]
-        shift, width = self._moments[self.study.names.index(worst.name), :2]
+        moments = self._moments[self.study.names.index(worst.name)]
+        shift, width, *_ = moments / np.sqrt(2 * _DEGREES + 1)
         if abs(shift) > abs(width):
             fault = "too low" if shift > 0 else "too high"
         else:
