@@ -11,7 +11,7 @@ from bayesdeck.kernel.arrays import Flags, Floats, Indices
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.predictive import new_rows
 from bayesdeck.kernel.predictive.new_rows import Breathe
-from bayesdeck.scenarios.analysis import Analysis
+from bayesdeck.scenarios.analysis import Analysis, analyse
 from bayesdeck.scenarios.assessment.streams import Stream, generator
 from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.scenarios.language.operands import label_of
@@ -21,6 +21,7 @@ from bayesdeck.scenarios.language.sheet import Sheet
 from bayesdeck.scenarios.language.traversal import uncensored
 from bayesdeck.scenarios.language.unseen import Unseen, bound_rows, unseen_rows
 from bayesdeck.scenarios.results.assessment import HoldoutScore, Predictions
+from bayesdeck.scenarios.scenario import Scenario
 
 # The ends of a 95% interval move by about 0.04 sd from one such set of draws to another.
 _MOST_DRAWS = 4000
@@ -63,8 +64,9 @@ def predict(
     return tuple(found)
 
 
-def check_predictable(analysis: Analysis, path: Path) -> None:
+def check_predictable(scenario: Scenario, path: Path) -> None:
     """Refuse before sampling what `predict` would refuse after it."""
+    analysis = analyse(scenario)
     for seen, sheet, asked in _to_predict(analysis, path):
         rows = np.flatnonzero(asked & sheet.filled(uncensored(seen.statement)))
         bound_rows(analysis.binder, seen.statement, sheet, rows, scored=False)

@@ -196,4 +196,4 @@ def test_a_file_that_cannot_be_predicted_is_refused_with_no_draws(tmp_path, colu
     )
     (tmp_path / "new.csv").write_text(as_csv(**columns))
     with pytest.raises(InputError, match=words):
-        check_predictable(analysis, tmp_path / "new.csv")
+        check_predictable(analysis.scenario, tmp_path / "new.csv")

@@ -148,6 +148,11 @@ def _check_follow_ups(options: Namespace, scenario: Scenario) -> None:
         raise InputError("There is no such file to predict.", "", Place(str(options.predict)))
     if scenario.runs[0].calibration and (options.full or options.refit or options.predict):
         raise InputError("A calibration study has no single fit to assess or to predict from.")
+    if options.predict:
+        from bayesdeck.scenarios.prediction import check_predictable
+
+        for variant in scenario.runs:
+            check_predictable(variant, options.predict)
     if options.detach:
         from bayesdeck.scenarios.analysis import analyse
         from bayesdeck.scenarios.assessment.checks import Checker
