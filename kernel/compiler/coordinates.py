@@ -1,7 +1,7 @@
 """Each unknown as a function of the unbounded coordinates that samplers move in."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,10 +33,15 @@ class Hierarchy:
     c = 1 / √(1 + τ²h) and mean c²τ(b − hμ), and the coordinate is its distance from that mean in
     those sds. So h = 0 is the non-centred form and a large h the centred one, and no h leaves a
     funnel as τ → 0. Every h ≥ 0 and b gives the same posterior; good ones only give it sooner.
+
+    What the data say of an element moves with the rest of the model: a slope on a predictor far
+    from 0 shifts every intercept. So b follows one weighted sum of the plain unknowns, the drift.
     """
 
     precision: Expr
     weighted_mean: Expr
+    # Of b on the drift.
+    loading: Expr
     # These are functions of the coordinates: the unbounded value, its slope in its coordinate, τ,
     # and the slope of its own log prior.
     value: Expr
@@ -59,25 +64,39 @@ class Block:
     hierarchy: Hierarchy | None
     # Its prior's spread depends on an unknown, and nothing here undoes that.
     funnelled: bool
+    # Its weight in the drift, if it is plain: unbounded, with a fixed prior.
+    weight: Expr | None = None
 
 
 def blocks_for(unknowns: tuple[Unknown, ...], centred: bool) -> list[Block]:
+    coordinates = {u.symbol: symbol(u.name, u.symbol.axis) for u in unknowns}
+    weights = {u.symbol: symbol("weight", u.symbol.axis) for u in unknowns if _is_plain(u)}
+    drift = sum((total(weight * plain) for plain, weight in weights.items()), literal(0))
+    drifts = None if centred else (substitute([drift], coordinates)[0], drift)
     values: dict[Expr, Expr] = {}
     blocks = []
     for unknown in unknowns:
         prior = unknown.prior.with_arguments(substitute(unknown.prior.arguments, values))
-        blocks.append(_block(unknown, prior, centred))
-        values[unknown.symbol] = blocks[-1].value
+        block = _block(unknown, coordinates[unknown.symbol], prior, drifts)
+        blocks.append(replace(block, weight=weights.get(unknown.symbol)))
+        values[unknown.symbol] = block.value
     return blocks
 
 
-def _block(unknown: Unknown, prior: Distribution, centred: bool) -> Block:
+def _is_plain(unknown: Unknown) -> bool:
+    fixed = all(argument.is_constant for argument in unknown.prior.arguments)
+    return fixed and not unknown.ordered and all(end is None for end in unknown.prior.bounds())
+
+
+def _block(
+    unknown: Unknown, coordinate: Expr, prior: Distribution, drifts: tuple[Expr, Expr] | None
+) -> Block:
+    """`drifts` is the drift in coordinates and in unknowns, or None to leave all as written."""
     axis = unknown.symbol.axis
-    coordinate = symbol(unknown.name, axis)
     inverse = _unbounded(unknown.symbol, unknown.prior)
     dependent = not all(argument.is_constant for argument in prior.arguments)
-    shape = _shape(prior) if dependent and not centred and not unknown.ordered else None
-    if shape is None:
+    shape = _shape(prior) if dependent and not unknown.ordered else None
+    if shape is None or drifts is None:
         free, log_jacobian = coordinate, literal(0)
         if unknown.ordered:
             free, log_jacobian, inverse = _ordered(coordinate, inverse)
@@ -85,14 +104,15 @@ def _block(unknown: Unknown, prior: Distribution, centred: bool) -> Block:
         value = _bounded(free, prior)[0]
         return Block(unknown, coordinate, value, log_prior, inverse, None, dependent)
 
-    precision, weighted_mean = symbol("precision", axis), symbol("weighted mean", axis)
+    precision, weighted_mean, loading = (symbol(name, axis) for name in ("h", "b", "loading"))
 
-    def conditional(location: Expr, scale: Expr) -> tuple[Expr, Expr]:
+    def conditional(location: Expr, scale: Expr, drift: Expr) -> tuple[Expr, Expr]:
         sd = 1 / f.sqrt(1 + scale * scale * precision)
-        return sd * sd * scale * (weighted_mean - precision * location), sd
+        pull = weighted_mean if drift.is_literal(0) else weighted_mean + loading * drift
+        return sd * sd * scale * (pull - precision * location), sd
 
     location, scale = shape
-    mean, sd = conditional(location, scale)
+    mean, sd = conditional(location, scale, drifts[0])
     standardised = mean + sd * coordinate
     free = location + scale * standardised
 
@@ -107,9 +127,9 @@ def _block(unknown: Unknown, prior: Distribution, centred: bool) -> Block:
     log_prior = summed(log_density(standardised) + f.log(sd), axis) + total(_valid_scale(scale))
     in_unknowns = _shape(unknown.prior)
     assert in_unknowns is not None
-    mean, own_sd = conditional(*in_unknowns)
+    mean, own_sd = conditional(*in_unknowns, drifts[1])
     inverse = ((inverse - in_unknowns[0]) / in_unknowns[1] - mean) / own_sd
-    hierarchy = Hierarchy(precision, weighted_mean, free, scale * sd, scale, slope / scale)
+    hierarchy = Hierarchy(precision, weighted_mean, loading, free, scale * sd, scale, slope / scale)
     return Block(
         unknown, coordinate, _bounded(free, prior)[0], log_prior, inverse, hierarchy, False
     )

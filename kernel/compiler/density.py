@@ -40,14 +40,18 @@ class Density:
         self.hierarchical = [block for block in blocks if block.hierarchy is not None]
         self.learns_centring = bool(self.hierarchical) and centring == "auto"
         self.funnelled = any(block.funnelled for block in blocks)
-        # Each hierarchy's precision, then its weighted mean, laid out as a position is.
-        self.centring = padded_zeros(2 * self.size + 8)[: 2 * self.size].reshape(2, self.size)
+        # Rows laid out as a position is: hierarchies' precisions, their weighted means, and then
+        # their loadings beside the plain unknowns' weights.
+        self.centring = padded_zeros(3 * self.size + 8)[: 3 * self.size].reshape(3, self.size)
         self._centring_inputs = {
             part: self.centring[row, self.spans[block]]
             for block in self.hierarchical
-            if block.hierarchy is not None
-            for row, part in enumerate((block.hierarchy.precision, block.hierarchy.weighted_mean))
+            if (h := block.hierarchy) is not None
+            for row, part in enumerate((h.precision, h.weighted_mean, h.loading))
         }
+        for block, span in self.spans.items():
+            if block.weight is not None:
+                self._centring_inputs[block.weight] = self.centring[2, span]
         self._compile(blocks)
         self._threads = threading.local()
 

@@ -54,7 +54,7 @@ class Chains(ABC):
     ) -> None:
         self.density, self.settings, self.survey = density, settings, survey
         self.positions = starts.copy()
-        self.metric = survey.modes[0].metric
+        self.metric, self.depth = survey.modes[0].metric, settings.max_depth
         self.rngs = [stream(settings.seed, Purpose.CHAIN, c) for c in range(settings.chains)]
         self.targets = [target_of(density) for _ in self.rngs]
         self.tuners = new_tuners((settings.chains,), settings.step or self.first_step())
@@ -114,7 +114,7 @@ class NutsChains(Chains):
         return 0.85
 
     def run_chain(self, chain: int, wanted: float, draws: Floats, records: Floats) -> None:
-        tree = new_tree(self.density.size, self.settings.max_depth)
+        tree = new_tree(self.density.size, self.depth)
         # Copies, since neighbouring rows share a cache line that two cores would fight over.
         position, tuner = self.positions[chain].copy(), self.tuners[chain].copy()
         target, rng = self.targets[chain], self.rngs[chain]

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.compiler.density import Density
-from bayesdeck.kernel.samplers.metric import Metric, diagonal_metric
+from bayesdeck.kernel.samplers.metric import Metric, coloured, diagonal_metric, inverse, whitened
 
 Shape = Literal["auto", "diagonal", "dense"]
 
@@ -19,6 +19,8 @@ _ALWAYS_RELATED = 40
 _MOST_RELATED = 1200
 # Relative to the largest, below which a direction has no measurable spread or curvature.
 _FLAT = 1e-13
+# Times the median length.
+_WILD = 3.0
 
 
 def leading_coordinates(density: Density, shape: Shape) -> int:
@@ -40,6 +42,7 @@ def leading_coordinates(density: Density, shape: Shape) -> int:
 def fit_metric(deviations: Floats, gradients: Floats, leading: int) -> Metric | None:
     """From centred rows of each. None if they cannot tell, as when no chain has moved."""
     with np.errstate(all="ignore"):
+        deviations, gradients = _tamed(deviations, gradients)
         x_squares, g_squares = _squares(deviations), _squares(gradients)
         # A density with constant slope has no curvature to read a scale from.
         scale = np.where(g_squares > 0, x_squares / g_squares, (x_squares / len(deviations)) ** 2)
@@ -52,6 +55,23 @@ def fit_metric(deviations: Floats, gradients: Floats, leading: int) -> Metric | 
     if related is None:
         return diagonal_metric(scale)
     return Metric(np.ascontiguousarray(related.columns * scale), related.diagonal * scale)
+
+
+def rescaled(metric: Metric, deviations: Floats, gradients: Floats) -> Metric | None:
+    """For too few points to learn a shape from: the same shape, with new sizes."""
+    fitted = fit_metric(coloured(inverse(metric), deviations), whitened(metric, gradients), 0)
+    if fitted is None:
+        return None
+    scale = fitted.diagonal
+    return Metric(metric.columns * scale[: len(metric.columns), None], metric.diagonal * scale)
+
+
+def _tamed(x: Floats, g: Floats) -> tuple[Floats, Floats]:
+    """Points with wild gradients, scaled down. For a normal posterior that changes nothing."""
+    squares = _squares(g)
+    sizes = np.sqrt((g * g) @ np.where(squares > 0, 1 / squares, 0))
+    weights = np.fmin(1, _WILD * np.sort(sizes)[len(sizes) // 2] / sizes)[:, None]
+    return (x, g) if weights.min() == 1 else (x * weights, g * weights)
 
 
 def _squares(rows: Floats) -> Floats:

@@ -38,6 +38,13 @@ def coloured(metric: Metric, white: Floats) -> Floats:
     return white[..., : len(metric.columns)] @ metric.columns + white * metric.diagonal
 
 
+def whitened(metric: Metric, gradients: Floats) -> Floats:
+    """Lᵀ·g for each row g."""
+    slopes = gradients * metric.diagonal
+    slopes[..., : len(metric.columns)] = gradients @ metric.columns.T
+    return slopes
+
+
 def inverse(metric: Metric) -> Metric:
     """L⁻¹, which has the same shape."""
     leading = len(metric.columns)

@@ -1,7 +1,7 @@
 """The search for modes, which gives chains their starts and their first metric."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,14 @@ from bayesdeck.kernel.compiler.centring import Centring
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.samplers.fisher import fit_metric
 from bayesdeck.kernel.samplers.lbfgs import new_memory, run_lbfgs
-from bayesdeck.kernel.samplers.metric import Metric, coloured, diagonal_metric, inverse, log_volume
+from bayesdeck.kernel.samplers.metric import (
+    Metric,
+    coloured,
+    diagonal_metric,
+    inverse,
+    log_volume,
+    whitened,
+)
 from bayesdeck.kernel.samplers.starts import is_valid, mirrored, scattered, valid_scattered
 from bayesdeck.kernel.samplers.target import target_of
 from bayesdeck.kernel.samplers.workers import Workers
@@ -23,6 +30,7 @@ MOST_MODES = 24
 _BARRIER = 3.0
 _ALONG_A_PATH = np.array([0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97])[:, None]
 _MOST_STEPS = 150
+_ABOUT_AS_HIGH = 10.0
 # Past this many operations a gradient, the search makes do with half the starts.
 _COSTLY_GRADIENT = 200_000
 
@@ -37,6 +45,8 @@ class Mode:
     summit: bool
     # The centring under which `position` and `metric` hold.
     centring: Floats
+    # Where the first climb ended, in non-centred coordinates.
+    climbed: float = 0.0
 
     @cached_property
     def whitener(self) -> Metric:
@@ -51,6 +61,9 @@ class Survey:
     gradients: int
     # Whether new modes were still turning up when the search reached its limit.
     overflowed: bool
+    # Where a high climb reached no summit, modes cannot be weighed. The chains then start from the
+    # distinct ends of the highest climbs, and disagree if those are truly apart.
+    footholds: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
     @property
     def shares(self) -> Floats:
@@ -98,6 +111,12 @@ class Search:
         while known < len(real := self._with_real_mass()) < MOST_MODES:
             known = len(real)
             self._explore(scattered(density, self._rng, 4 * count + 8 * known))
+        high = sorted(self._modes, key=lambda mode: -mode.climbed)
+        high = [mode for mode in high if mode.climbed > high[0].climbed - _ABOUT_AS_HIGH]
+        if not all(mode.summit for mode in high):
+            footholds = np.array([self._position_under(high[0].centring, mode) for mode in high])
+            density.centring[:] = high[0].centring
+            return Survey((high[0],), self._starts, self._gradients, False, footholds)
         modes = self._under_one_centring(real)
         return Survey(modes, self._starts, self._gradients, len(real) >= MOST_MODES)
 
@@ -117,7 +136,7 @@ class Search:
                 break
             self._seen.append((ends[best], heights[best]))
             unseen[unseen] = self._apart(ends[best], heights[best], ends[unseen], heights[unseen])
-            self._admit(self._polish(ends[best : best + 1]))
+            self._admit(replace(self._polish(ends[best : best + 1]), climbed=heights[best]))
             density.centring[:] = 0
 
     def _climb(self, starts: Floats, metric: Metric) -> tuple[Floats, Floats]:
@@ -148,24 +167,38 @@ class Search:
 
     def _polish(self, point: Floats) -> Mode:
         """The mode above a point, under the centring that suits it."""
-        density = self._density
-        for attempt in range(4):
-            if self._centring is not None:
-                point = self._centring.adopt(self._centring.measure(point, self._rng), point)
-                self._gradients += self._centring.gradients_for(1)
-                if attempt == 0:
-                    point = self._climb(point, self._unit)[0]
-                    continue
-            metric = self._curvature(point[0])
-            heights, gradient = density.evaluate(point)
-            slope = gradient[0] * metric.diagonal
-            slope[: len(metric.columns)] = metric.columns @ gradient[0]
-            summit = bool(slope @ slope < 0.1 + 0.01 * density.size)
-            if summit or attempt == 3:
+        mode = first = self._mode_at(point)
+        for _ in range(3):
+            if mode.summit:
                 break
-            point = self._climb(point, metric)[0]
+            mode = self._mode_at(self._climb(mode.position[None], mode.metric)[0])
+        if self._centring is None or (mode.summit and self._is_typical(mode)):
+            return mode
+        # Where effects multiply or correlate, climbing and recentring can chase each other to a
+        # spike that holds no mass.
+        self._density.centring[:] = first.centring
+        return replace(first, summit=False)
+
+    def _mode_at(self, point: Floats) -> Mode:
+        density = self._density
+        if self._centring is not None:
+            point = self._centring.adopt(self._centring.measure(point, self._rng), point)
+            self._gradients += self._centring.gradients_for(1)
+        metric = self._curvature(point[0])
+        heights, gradient = density.evaluate(point)
+        slope = whitened(metric, gradient[0])
+        summit = bool(slope @ slope < 0.1 + 0.01 * density.size)
         log_mass = heights[0] + log_volume(metric)
         return Mode(point[0], metric, log_mass, summit, density.centring.copy())
+
+    def _is_typical(self, mode: Mode) -> bool:
+        """Whether the density falls about as its normal approximation does."""
+        white = self._rng.standard_normal((10, len(mode.position)))
+        white[0] = 0
+        heights = self._density.evaluate(mode.position + coloured(mode.metric, white))[0]
+        self._gradients += len(white)
+        falls = 2 * (heights[0] - heights[1:]) / (white[1:] ** 2).sum(axis=1)
+        return bool((falls < 2).sum() > len(falls) / 2)
 
     def _curvature(self, position: Floats) -> Metric:
         """The Hessian's metric, from the gradients in a small cloud: first sizes, then shape."""
@@ -188,7 +221,7 @@ class Search:
             if not apart.all():
                 twin = int(apart.argmin())
                 if mode.summit and not self._modes[twin].summit:
-                    self._modes[twin] = mode
+                    self._modes[twin] = replace(mode, climbed=self._modes[twin].climbed)
                 return
         self._modes.append(mode)
 

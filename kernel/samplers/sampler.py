@@ -50,10 +50,11 @@ class Sampler:
     ) -> None:
         self.density, self.survey, self._workers = density, survey, workers
         # A mode is a poor guide on a slope, and in a funnel it lies in the neck.
-        self._guided = survey.modes[0].summit and (len(survey.modes) > 1 or not density.funnelled)
+        self._in_funnel = density.funnelled and len(survey.modes) == 1
+        self._guided = not (self._in_funnel or len(survey.footholds))
         starts = self._starts(settings, given_starts)
         self.chains = _chains_for(method)(density, settings, survey, starts)
-        if not self._guided and self.chains.learns_metric:
+        if self._in_funnel and self.chains.learns_metric:
             self.chains.metric = diagonal_metric(np.ones(density.size))
         self.gradients = survey.gradients
         # The chains as the last warm-up left them.
@@ -61,8 +62,10 @@ class Sampler:
         self.begin(0, self.chains.usual_acceptance())
 
     def usual_warmup(self) -> int:
-        if not self._guided or not isinstance(self.chains, NutsChains):
+        if not isinstance(self.chains, NutsChains):
             return LONG_WARMUP
+        if not self._guided:
+            return 500
         return 300 if self.density.hierarchical or self.density.size > 40 else 200
 
     def begin(self, warmup: int, wanted_acceptance: float) -> None:
@@ -77,7 +80,7 @@ class Sampler:
         self._predictions = stream(self.chains.settings.seed, Purpose.PREDICTION)
         count, width = self.chains.settings.chains, self.density.model.width
         self.wanted_acceptance = wanted_acceptance
-        self.warmup = Warmup(self.chains, warmup)
+        self.warmup = Warmup(self.chains, warmup, self._guided)
         self.warm_values, self.warm_records = Tape(count, width), Tape(count, RECORD_SIZE)
         self.values, self.records = Tape(count, width), Tape(count, RECORD_SIZE)
         self.warm_values.reserve(warmup)
@@ -101,6 +104,8 @@ class Sampler:
         if not warming and not self._settled:
             self._settled = self.chains.state()
         wanted = self.wanted_acceptance if warming else 0.0
+        deepest = self.chains.settings.max_depth
+        self.chains.depth = min(deepest, self.warmup.depth or deepest)
         positions, records = self.chains.advance(count, wanted, self._workers)
         positions = np.ascontiguousarray(positions)
         self.gradients += int(records[..., GRADIENTS].sum())
@@ -140,7 +145,10 @@ class Sampler:
         for number, mode in enumerate(modes[: settings.chains]):
             part = starts[number :: len(modes)]
             part[:] = around(density, np.tile(mode.position, (len(part), 1)), mode.metric, rng)
-        if not self._guided:
+        if len(footholds := self.survey.footholds):
+            centres = footholds[np.arange(settings.chains) % len(footholds)]
+            starts = around(density, centres, modes[0].metric, rng)
+        if self._in_funnel:
             free = rng.uniform(-2, 2, starts.shape)
             starts = np.where(is_valid(density, free)[:, None], free, starts)
         if given:

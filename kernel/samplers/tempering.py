@@ -168,7 +168,7 @@ class TemperedChains(Chains):
             self.targets[chain],
             self._references[chain],
             self.metric,
-            new_tree(self.density.size, self.settings.max_depth),
+            new_tree(self.density.size, self.depth),
             self.betas,
             ladder,
             np.empty(len(self.betas)),

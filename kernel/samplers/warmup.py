@@ -5,18 +5,19 @@ import numpy as np
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.compiler.centring import Centring
 from bayesdeck.kernel.samplers.chains import Chains, State
-from bayesdeck.kernel.samplers.fisher import fit_metric, leading_coordinates
+from bayesdeck.kernel.samplers.fisher import fit_metric, leading_coordinates, rescaled
 from bayesdeck.kernel.samplers.streams import Purpose, stream
 
 _FIRST_WINDOW = 30
-_CENTRING_POINTS = 48
+_HURRIED_WINDOW, _MOST_HURRIED = 15, 120
+_EARLY_DEPTH = 6
 _MOST_WINDOW_NUMBERS = 10_000_000
 
 
-def window_ends(length: int) -> list[int]:
-    """Windows that double, then a last stretch in which only the step is tuned."""
+def window_ends(length: int, hurried: int) -> list[int]:
+    """Short windows up to `hurried`, some that double, then one in which only the step is tuned."""
     learning = length - max(length // 5, min(length // 2, 40))
-    ends, width = [0], _FIRST_WINDOW
+    ends, width = list(range(0, hurried + 1, _HURRIED_WINDOW)), _FIRST_WINDOW
     while learning - ends[-1] >= 2.5 * width:
         ends.append(ends[-1] + width)
         width *= 2
@@ -24,9 +25,11 @@ def window_ends(length: int) -> list[int]:
 
 
 class Warmup:
-    def __init__(self, chains: Chains, length: int) -> None:
+    def __init__(self, chains: Chains, length: int, near: bool) -> None:
+        """Chains that are not `near` the posterior outrun any metric, so they retune often."""
         self._chains, self.length = chains, length
-        self._ends = window_ends(length)
+        self._hurried = 0 if near else min(length // 4, _MOST_HURRIED)
+        self._ends = window_ends(length, self._hurried)
         density, count = chains.density, chains.settings.chains
         self._leading = leading_coordinates(density, chains.settings.metric)
         wanted = min(max(600, 6 * self._leading), _MOST_WINDOW_NUMBERS // density.size)
@@ -41,6 +44,11 @@ class Warmup:
         """Iterations left in the present window."""
         return next(end for end in self._ends if end > self.done) - self.done
 
+    @property
+    def depth(self) -> int | None:
+        """Under a first, rough metric, short trajectories teach as much as long ones."""
+        return _EARLY_DEPTH if self.done < max(self._ends[:-2], default=0) else None
+
     def take(self, positions: Floats) -> int:
         """Note a batch, and retune if it ends a window. Gives the gradients that this cost."""
         self.done += len(positions)
@@ -51,8 +59,9 @@ class Warmup:
         self._chains.end_window()
         if self.done == self.length or not self._chains.learns_metric:
             return 0
-        # The first draws of all are still on their way in from the starts.
-        return self._retune(window[len(window) // 3 :] if self.done == self._ends[0] else window)
+        # The first draws are still on their way in from the starts.
+        early = self.done <= max(self._ends[0], self._hurried)
+        return self._retune(window[len(window) // 3 :] if early else window)
 
     def _retune(self, window: Floats) -> int:
         chains, density = self._chains, self._chains.density
@@ -61,7 +70,7 @@ class Warmup:
         cost = len(points)
         if self._centring is not None:
             rng = stream(chains.settings.seed, Purpose.TUNING, self.done)
-            probes = points[:: max(1, len(points) // _CENTRING_POINTS) | 1]
+            probes = points[:: max(1, len(points) // self._centring.wanted_points - 1) | 1]
             points = self._centring.adopt(self._centring.measure(probes, rng), points)
             chains.positions = points[-count:].copy()
             cost += self._centring.gradients_for(len(probes))
@@ -69,7 +78,11 @@ class Warmup:
         # The distance between modes, or between chains that have not met, is no part of a metric.
         several = len(chains.survey.modes) > 1
         places = chains.survey.nearest(points) if several else np.arange(len(points)) % count
-        metric = fit_metric(_centred(points, places), _centred(gradients, places), self._leading)
+        points, gradients = _centred(points, places), _centred(gradients, places)
+        if len(points) > 2 * self._leading:
+            metric = fit_metric(points, gradients, self._leading)
+        else:
+            metric = rescaled(chains.metric, points, gradients)
         chains.metric = metric or chains.metric
         return cost
 

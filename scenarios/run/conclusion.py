@@ -11,6 +11,7 @@ from bayesdeck.scenarios.assessment.checks import Checker
 from bayesdeck.scenarios.assessment.shrinkage import shrinkage
 from bayesdeck.scenarios.assessment.uninformed import uninformed
 from bayesdeck.scenarios.errors import InputError
+from bayesdeck.scenarios.prediction import predict, score_holdout
 from bayesdeck.scenarios.results.findings import Finding, Severity
 from bayesdeck.scenarios.results.posterior import ExactAnswer, Posterior
 from bayesdeck.scenarios.results.snapshot import Snapshot
@@ -51,10 +52,8 @@ def concluded(snapshot: Snapshot, fit: Fit, checker: Checker, breathe: Breathe) 
         assert posterior.summary is not None
         findings += [*unidentified(draws, seed), *uninformed(draws, seed)]
         posterior = replace(posterior, shrinkage=shrinkage(fit, posterior.summary.mean))
-    if fitted and len(analysis.rows.predicted):
-        from bayesdeck.scenarios.prediction import predict
-
-        snapshot = replace(snapshot, predictions=tuple(predict(analysis, draws, seed)))
+    if fitted and analysis.selection:
+        snapshot = replace(snapshot, predictions=predict(analysis, draws, seed, breathe=breathe))
     return replace(
         snapshot,
         method=fit.method,
@@ -79,9 +78,8 @@ def assessed(
     if not fit.draws.count:
         raise InputError("This run has no draws to assess.", "Mend what its findings name.")
     if part == "holdout":
-        from bayesdeck.scenarios.prediction import score_holdout
-
-        return replace(snapshot, holdout=tuple(score_holdout(analysis, fit.draws, seed))), ()
+        scores = score_holdout(analysis, fit.draws, seed, breathe=breathe)
+        return replace(snapshot, holdout=scores), ()
     if part == "sensitivity":
         from bayesdeck.scenarios.assessment.sensitivity import sensitivity
 

@@ -149,7 +149,9 @@ class Course:
     def _try_again(self, target: float) -> None:
         self.attempts.append(self.attempt())
         self._assessed = None
-        self.sampler.begin(self._settings.warmup or LONG_WARMUP, target)
+        # A first few divergences are no sign that the metric is poor.
+        keep = self._settings.warmup or target == _CAREFUL[0] > self.sampler.wanted_acceptance
+        self.sampler.begin(self.sampler.warmup.length if keep else LONG_WARMUP, target)
 
     def _worth_doubling(self) -> bool:
         most, warmup = MOST_DRAWS[self.method], self.sampler.warmup.length

@@ -9,6 +9,7 @@ from pathlib import Path
 from bayesdeck.kernel.samplers.workers import Workers
 from bayesdeck.scenarios.asks import answer
 from bayesdeck.scenarios.errors import InputError, Passage, Place, suggestion
+from bayesdeck.scenarios.prediction import predict
 from bayesdeck.scenarios.results.snapshot import Progress, Result, Stage
 from bayesdeck.scenarios.run.conclusion import PARTS
 from bayesdeck.scenarios.run.fit import Fit
@@ -83,10 +84,9 @@ class Job(Source):
         return self.result
 
     def predict(self, path: Path) -> Result:
-        from bayesdeck.scenarios.prediction import predict
-
         def foresee(run: VariantRun, fit: Fit) -> None:
-            new = predict(fit.analysis, _drawn(fit).draws, run.scenario.sampler.seed, path)
+            seed = run.scenario.sampler.seed
+            new = predict(fit.analysis, _drawn(fit).draws, seed, path, breathe=self.breathe)
             files = {predictions.file for predictions in new}
             others = [known for known in run.snapshot.predictions if known.file not in files]
             run.snapshot = replace(run.snapshot, predictions=(*others, *new))

@@ -99,9 +99,10 @@ def test_short_trees_are_named(tmp_path):
     assert "tree depth 1" in finding(run, "tree-depth")
 
 
-def test_heavy_tails_in_many_dimensions_give_low_e_bfmi(tmp_path):
-    model = "v ~ normal(0, 1)\nx[g] ~ flat()\nobserve y ~ normal(x[g], exp(v))"
-    run = ran(written(tmp_path, model, "sampler.draws=300", g=range(60), y=[0] * 60))
+def test_a_wide_centred_funnel_gives_low_e_bfmi(tmp_path):
+    model = "v ~ normal(0, 1)\nx[g] ~ normal(0, exp(v))\nobserve y ~ normal(x[g], 1000)"
+    changes = ("sampler.draws=300", "sampler.centring=centred")
+    run = ran(written(tmp_path, model, *changes, g=range(60), y=[0] * 60))
     assert not run.trusted
     assert "follow v" in finding(run, "e-bfmi")
 
