@@ -1,6 +1,8 @@
 """The words above the panels: an error, the progress, or the verdict and what to try."""
 
 import time
+from collections.abc import Iterator
+from itertools import islice
 
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.results.findings import Subject
@@ -13,7 +15,7 @@ from bayesdeck.tui.plots.picture import Paragraph
 from bayesdeck.tui.plots.sheet import Ink, Span
 from bayesdeck.tui.report import figures
 from bayesdeck.tui.report.account import account
-from bayesdeck.tui.report.verdict import Mark, Verdict, verdict_lines, verdicts
+from bayesdeck.tui.report.verdict import Mark, verdict_lines, verdicts
 
 _SUBJECTS = {Tab.PRIOR: Subject.PRIOR, Tab.SENSITIVITY: Subject.PRIOR, Tab.CHECKS: Subject.MODEL}
 _BAR = 16
@@ -47,7 +49,16 @@ def banner(scene: Scene, tab: Tab, run_key: str) -> list[Paragraph]:
         if tab is Tab.OVERVIEW or verdict.subject is subject or verdict.mark is Mark.FAILED
     ]
     told.sort(key=lambda verdict: min(list(Mark).index(verdict.mark), 2))
-    return lines + [_verdict(verdict) for verdict in told]
+    lines += [_said(v.mark, v.subject.capitalize(), v.text, v.next_step) for v in told]
+    # On a low screen the table of questions is out of sight.
+    if tab is Tab.OVERVIEW and scene.height < 26 and scene.run.asks:
+        answers = [(f"{text}   ", Ink.TEXT) for text in islice(_answers(scene.run), 6)]
+        lines.append(Paragraph("", lead=[("? ", Ink.ACCENT), *answers]))
+    return lines
+
+
+def _answers(run: Snapshot) -> Iterator[str]:
+    return (f"{text} = {figures.answer(a.value, a.mcse)}" for text, a in run.asks.items())
 
 
 def error_lines(error: InputError) -> list[Paragraph]:
@@ -67,14 +78,12 @@ def all_findings(scene: Scene) -> list[Paragraph]:
     lines = error_lines(scene.pane.problem) if scene.pane.problem else []
     if scene.runs:
         lines += [_said(*line) for line in verdict_lines(scene.run)]
+        asked = islice(_answers(scene.run), 100)
+        lines += [Paragraph(text, lead=[("? ", Ink.ACCENT)]) for text in asked]
         lines += [Paragraph(""), *(Paragraph(text, Ink.MUTED) for text in account(scene.run))]
     if scene.pane.scenario and scene.pane.scenario.about:
         lines += [Paragraph(""), Paragraph(scene.pane.scenario.about.strip())]
     return lines or [Paragraph("Nothing has been run yet.", Ink.MUTED)]
-
-
-def _verdict(verdict: Verdict) -> Paragraph:
-    return _said(verdict.mark, verdict.subject.capitalize(), verdict.text, verdict.next_step)
 
 
 def _said(mark: Mark, heading: str, text: str, next_step: str = "") -> Paragraph:

@@ -53,7 +53,7 @@ def _running(state: State) -> list[tuple[str, str]]:
     revision = pane.revision
     if revision and revision.busy and not revision.result.finished:
         return [("pause", "go on" if revision.paused else "pause"), ("stop", "stop")]
-    if pane.problem:
+    if pane.problem and pane.text:
         return [("edit", "edit"), ("undo", "undo"), ("run", "run")]
     wanted = [("run", "run")] * bool(pane.scenario)
     return wanted + [("undo", "undo"), ("save", "save")] * pane.unsaved

@@ -44,7 +44,7 @@ def loo_pit(loo: Loo) -> Picture:
 def pareto_k(loo: Loo) -> Picture:
     def draw(sheet: Sheet) -> None:
         some = slice(None, None, len(loo.lines) // _MOST_POINTS + 1)
-        high = np.flatnonzero(loo.pareto_k > loo.k_threshold)[:_MOST_POINTS] if loo.high_k else []
+        high = np.flatnonzero(loo.pareto_k > loo.k_threshold)[:_MOST_POINTS]
         y = Scale.over(np.clip(loo.pareto_k[some], -0.5, 2), 0, 1).rounded()
         chart = Chart.with_axes(sheet, Scale.over(loo.lines[some], pad=0.02, whole=True), y)
         chart.level(loo.k_threshold, Ink.WARN)
@@ -132,7 +132,7 @@ def ranking(comparison: Comparison) -> Table:
     def bar(sheet: Sheet, row: int) -> None:
         centre, error = rows[row].difference, 2 * rows[row].difference_se
         inline.pin(sheet, x, 0, "┊", Ink.FAINT)
-        inline.interval(sheet, x, centre - error, centre, centre + error, Ink.ACCENT)
+        inline.interval(sheet, x, (centre - error, centre, centre + error), Ink.ACCENT)
 
     def behind(row: int) -> str:
         return f"{rows[row].difference:,.1f} ± {rows[row].difference_se:,.1f}" if row else "best"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bayesdeck.kernel.arrays import Floats
 from bayesdeck.scenarios.results import pictures
 from bayesdeck.scenarios.results.checks import Check, OutcomeChecks, Overlay, Reliability, Survival
 from bayesdeck.tui.plots import inline
@@ -117,7 +118,7 @@ def outcome_pictures(outcome: OutcomeChecks, x: Scale | None = None) -> list[Pic
 
 
 def _density(overlay: Overlay, name: str, x: Scale) -> Picture:
-    lines = [(overlay.predicted, Ink.ACCENT, "─", "predicted")]
+    lines: list[tuple[Floats, int, str, str]] = [(overlay.predicted, Ink.ACCENT, "─", "predicted")]
     if overlay.at_mean is not None and mean_misleads(overlay) > 0.03:
         lines.append((overlay.at_mean, _AT_MEAN, "┄", "at the mean"))
     if overlay.observed is not None:
@@ -222,4 +223,4 @@ def _survival(curves: Sequence[Survival], name: str) -> Picture:
                 )
 
     key = legend(("─", Ink.TEXT, "Kaplan–Meier"), ("┄", Ink.TEXT, "model"))
-    return Picture(f"Survival: {name}", draw, key, 40, 9)
+    return Picture(f"Survival: {name}", draw, key, 48, 12)

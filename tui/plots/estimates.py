@@ -33,7 +33,7 @@ def parameter_table(run: Snapshot, order: Indices, column: int, note: str) -> Ta
 
     columns: list[Column | Graphic] = [Column("name", name, left=True)]
     if summary is not None:
-        shown = cache(lambda row: figures.column_figures(summary, order[row]))
+        shown = cache(lambda row: figures.column_figures(summary, int(order[row])))
 
         def figure(heading: str, field: str, spare: int = 0) -> Column:
             return Column(heading, lambda row: (getattr(shown(row), field), Ink.TEXT), spare=spare)
@@ -93,17 +93,16 @@ def forest(posterior: Posterior, group: Group, column: int) -> Table:
 
     def label(row: int) -> str:
         if row >= len(members):
-            return posterior.names[rows[row]]
-        return group.labels[rows[row] - group.columns.start]
+            return posterior.names[int(rows[row])]
+        return group.labels[int(rows[row] - group.columns.start)]
 
     def bar(sheet: Sheet, row: int) -> None:
-        ends = (float(e[rows[row]]) for e in (summary.lower, summary.median, summary.upper))
+        ends = [float(e[rows[row]]) for e in (summary.lower, summary.median, summary.upper)]
         ink, dot = (Ink.ACCENT, "●") if row < len(members) else (series_ink(1), "◆")
         inline.pin(sheet, x, 0, "┊", Ink.FAINT)
-        low, middle, high = ends
-        inline.interval(sheet, x, low, middle, high, ink, dot)
+        inline.interval(sheet, x, ends, ink, dot)
         inline.pin(sheet, x, alone.get(label(row), np.nan), "○", Ink.MUTED)
-        inline.pin(sheet, x, middle, dot, ink)
+        inline.pin(sheet, x, ends[1], dot, ink)
 
     def median(row: int) -> Span:
         return figures.column_figures(summary, rows[row]).median, Ink.TEXT
@@ -121,7 +120,7 @@ def forest(posterior: Posterior, group: Group, column: int) -> Table:
         next(iter(np.flatnonzero(rows == column).tolist()), None),
         key,
         least_width=44,
-        least_rows=6,
+        least_rows=len(rows) if len(rows) <= 16 else 6,
         choose=lambda row: ("show", posterior.names[rows[row]]),
     )
 
@@ -180,7 +179,14 @@ def questions(run: Snapshot, ghost: Snapshot | None) -> Table:
         Graphic(inline.heading(""), chance, least=6, most=20, spare=2),
     ]
     longest = max((len(text) for text in asked[:50]), default=0)
-    return Table("Questions", len(asked), columns, least_width=min(longest + 22, 70), hints=["ask"])
+    return Table(
+        "Questions",
+        len(asked),
+        columns,
+        least_width=min(longest + 22, 70),
+        least_rows=6,
+        hints=["ask"],
+    )
 
 
 def predictions(block: Predictions) -> Table:
@@ -194,7 +200,7 @@ def predictions(block: Predictions) -> Table:
         return Column(heading, cell, spare=spare)
 
     def bar(sheet: Sheet, row: int) -> None:
-        inline.interval(sheet, x, block.lower[row], block.mean[row], block.upper[row], Ink.ACCENT)
+        inline.interval(sheet, x, (block.lower[row], block.mean[row], block.upper[row]), Ink.ACCENT)
 
     columns: Sequence[Column | Graphic] = [
         Column("line", lambda row: (str(block.lines[row]), Ink.MUTED)),
@@ -228,8 +234,8 @@ def prior_table(run: Snapshot, order: Indices, column: int) -> Table:
         if summary:
             ends = [e[order[row]] for e in (summary.lower, summary.median, summary.upper)]
             x = Scale.over(ends, before(row))
-            inline.interval(sheet, x, *before(row), series_ink(1), "┄", line="┄")
-            inline.interval(sheet, x, *ends, Ink.ACCENT, line="━")
+            inline.interval(sheet, x, before(row), series_ink(1), "┄", line="┄")
+            inline.interval(sheet, x, ends, Ink.ACCENT, line="━")
 
     columns: Sequence[Column | Graphic] = [
         Column("name", lambda row: (names[order[row]], Ink.TEXT), left=True),

@@ -60,16 +60,11 @@ def bin_edges(scale: Scale, most: int) -> Floats:
 
 
 def interval(
-    sheet: Sheet,
-    scale: Scale,
-    lower: float,
-    centre: float,
-    upper: float,
-    ink: int,
-    dot: str = "●",
-    line: str = "─",
+    sheet: Sheet, scale: Scale, ends: ArrayLike, ink: int, dot: str = "●", line: str = "─"
 ) -> None:
-    if np.isfinite([lower, centre, upper]).all():
+    """`ends` holds the lower end, the centre and the upper end."""
+    lower, centre, upper = np.asarray(ends).tolist()
+    if np.isfinite(ends).all():
         first, last = scale.cell(lower, sheet.width), scale.cell(upper, sheet.width)
         sheet.write(first, 0, line * (last - first + 1), ink)
         sheet.write(scale.cell(centre, sheet.width), 0, dot, ink)

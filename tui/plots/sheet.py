@@ -44,7 +44,8 @@ class Sheet:
 
     def __init__(self, characters: NDArray[np.str_], inks: NDArray[np.uint8]) -> None:
         self.characters, self.inks = characters, inks
-        self.height, self.width = inks.shape
+        self.height: int = inks.shape[0]
+        self.width: int = inks.shape[1]
 
     @classmethod
     def blank(cls, width: int, height: int) -> Sheet:

@@ -34,7 +34,7 @@ def variant_table(runs: Sequence[Snapshot], chosen: int, name: str, rows: int) -
 
     def bar(sheet: Sheet, row: int) -> None:
         if row in ends:
-            inline.interval(sheet, x, *ends[row], series_ink(row))
+            inline.interval(sheet, x, ends[row], series_ink(row))
 
     def span(row: int) -> str:
         return f"{shown[row].lower} to {shown[row].upper}" if row in shown else ""
@@ -157,7 +157,7 @@ def _coverage_columns(rows: Sequence[Coverage | None]) -> list[Column | Graphic]
         inline.pin(sheet, x, 0.95, "┊", Ink.MUTED)
         if c := rows[row]:
             ink = Ink.WARN if c.flagged else Ink.ACCENT
-            inline.interval(sheet, x, c.coverage - 2 * c.se, c.coverage, c.coverage + 2 * c.se, ink)
+            inline.interval(sheet, x, [c.coverage + k * c.se for k in (-2, 0, 2)], ink)
 
     def share(row: int) -> str:
         c = rows[row]

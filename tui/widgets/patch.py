@@ -18,8 +18,10 @@ def patch(old: Sheet, new: Sheet, theme: Theme) -> str:
     grounds = np.array([[ground for _, ground, _ in codes].index(g) for _, g, _ in codes])
     recoloured = np.where(blank, grounds[old.inks] != grounds[new.inks], old.inks != new.inks)
     changed = recoloured | (old.characters != new.characters)
-    # A wide character is written from its first cell.
-    changed[:, :-1] |= changed[:, 1:] & (new.characters[:, 1:] == "")
+    # The two cells of a wide character change together.
+    wide = (new.characters[:, 1:] == "") & (changed[:, 1:] | changed[:, :-1])
+    changed[:, :-1] |= wide
+    changed[:, 1:] |= wide
     parts: list[str] = []
     pen: tuple[str, str, str] | None = None
     for y in np.flatnonzero(changed.any(axis=1)).tolist():

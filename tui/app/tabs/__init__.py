@@ -26,6 +26,8 @@ def rows_of(tab: Tab, scene: Scene) -> Rows:
         return overview.calibration(scene)
     if scene.posterior is not None:
         return _TABS[tab](scene)
-    if scene.pane.scenario or scene.pane.problem or not scene.revision:
+    if scene.pane.text:
         return start.before_results(scene)
-    return [[notice(tab.title(), "Waiting for the first draws.")]]
+    return [
+        [notice(tab.title(), "Nothing to show." if scene.pane.problem else "Waiting for draws.")]
+    ]

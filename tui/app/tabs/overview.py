@@ -15,7 +15,7 @@ def overview(scene: Scene) -> Rows:
     run, table = scene.run, parts.by_variant(scene)
     chains: list[Panel] = [convergence.chain_table(run, scene.column)] if run.sampling else []
     trace: list[Panel] = [traces.trace(run, scene.column)] if run.sampling else []
-    numbers = [*parts.parameters(scene), *parts.questions(scene)]
+    numbers = [*parts.questions(scene), *parts.parameters(scene)]
     multiples, of_traces = side_by_side(scene) if table else ([], False)
     if multiples and (scene.height >= _ROOMY or not run.sampling):
         trace = [] if of_traces else trace

@@ -71,22 +71,23 @@ def posterior(scene: Scene) -> Rows:
 
 def checks(scene: Scene) -> Rows:
     run, listed = scene.run, predictive.listed(scene.run.checks)
-    top = parts.predictive(run)
+    pictures = parts.predictive(run)
+    top, rest = pictures[:1], pictures[1:]
     table: list[Panel] = []
     if listed:
         names = (predictive.full_name(named) for named in listed)
         cursor = next((n for n, name in enumerate(names) if name == scene.pane.check), 0)
-        top.insert(1, predictive.check_histogram(listed[cursor]))
+        top.append(predictive.check_histogram(listed[cursor]))
         table.append(predictive.check_table("Predictive checks", listed, cursor))
     if not top:
         text = "This run has none." if scene.done else "Replicates follow the first kept draws."
         top.append(notice("Predictive checks", text))
     if run.method == "prior":
-        return [top, table]
+        return [top, table, rest]
     loo: list[Panel] = [parts.awaited(scene, "loo", "Leave-one-out")] if run.loo is None else []
     if run.loo is not None and np.isfinite(run.loo.pit).sum() > 1:
         loo = [assessment.loo_pit(run.loo), assessment.pareto_k(run.loo)]
-    return [top, table, loo, _holdout(scene)]
+    return [top, table, rest, loo, _holdout(scene)]
 
 
 def _holdout(scene: Scene) -> list[Panel]:

@@ -48,7 +48,7 @@ def model(scene: Scene) -> Rows:
     run = scene.run
     told = [Paragraph(sentence) for sentence in account(run)]
     told += [Paragraph(f.text, Ink.MUTED) for f in run.findings if f.subject is Subject.DATA]
-    beside: list[Panel] = [Prose("Rows and run", told, least_width=36)] if told else []
+    beside: list[Panel] = [Prose("Rows and run", told, least_width=30)] if told else []
     return [[_text(scene)], beside + revisions(scene)]
 
 
@@ -75,7 +75,15 @@ def revisions(scene: Scene) -> list[Panel]:
         Column(scene.name, words(estimate), spare=1),
     ]
     key = [(" :revert N goes back ", Ink.MUTED)] if len(listed) > 1 else []
-    table = Table("Revisions", len(listed), columns, None, key, least_width=40, most_rows=8)
+    table = Table(
+        "Revisions",
+        len(listed),
+        columns,
+        None,
+        key,
+        least_width=64 if scene.width >= 94 else 48,
+        most_rows=8,
+    )
     return [table] if listed and scene.pane.scenario else []
 
 
