@@ -40,7 +40,7 @@ PIECES = [
 
 def mangled(rng):
     text = "\n".join(["open sites.toml", "run", *rng.choices(SOUND, k=3)])
-    for _ in range(rng.randint(1, 3)):
+    for _ in range(rng.choice([1, 1, 1, 2, 3])):
         start = rng.randrange(20 * (rng.random() < 0.9), len(text))
         piece = rng.choice([*PIECES, "", rng.choice(SOUND), text[start - 9 : start]])
         text = text[:start] + piece + text[start + rng.choice([0, 0, 1, 4]) :] + " " * 21

@@ -6,7 +6,8 @@ previous one still holds.
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -60,6 +61,20 @@ class Checkpoints:
         return None
 
     def write(self, checkpoint: Checkpoint) -> None:
+        self._write(checkpoint)
+        # A series that started afresh takes its usual name once the old one has gone.
+        if sum(map(self._take_usual_name, list(self._extents))):
+            self._write(checkpoint)
+
+    def _take_usual_name(self, name: str) -> bool:
+        extent, usual = self._extents[name], f"{name}.npy"
+        if extent.file != usual:
+            with suppress(OSError):
+                (self.folder / usual).hardlink_to(self.folder / extent.file)
+                self._extents[name] = replace(extent, file=usual)
+        return self._extents[name] is not extent
+
+    def _write(self, checkpoint: Checkpoint) -> None:
         self.folder.mkdir(0o700, exist_ok=True)
         names: dict[object, str] = {}
         extents = {}

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
-from bayesdeck.tui.cli.console import Interrupted, legible
+from bayesdeck.tui.cli.console import Interrupted, legible, tell
 
 if TYPE_CHECKING:
     from bayesdeck.scenarios.results.snapshot import Result
@@ -22,6 +22,8 @@ _SECONDS_A_FRAME = 0.1
 # How long an interrupted run may take to write its last checkpoint.
 _SECONDS_TO_STOP = 10.0
 _BAR = 20
+# Seconds, where progress goes to a file.
+_FIRST_LINE, _LONGEST_SILENCE = 5.0, 600.0
 
 
 class Supervisor:
@@ -29,6 +31,7 @@ class Supervisor:
         """`source` gives the one now at work, or None before the work has made any."""
         self._source = source
         self._started = time.monotonic()
+        self._next_line = _FIRST_LINE
         self._visible = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
     def wait_for(self, work: Callable[[], Outcome]) -> Outcome:
@@ -49,8 +52,9 @@ class Supervisor:
             threading.Thread(target=attempt, daemon=True).start()
             while not ended.wait(_SECONDS_A_FRAME):
                 if self._visible:
-                    source = self._source()
-                    self._draw(describe(source.result) if source else "starting")
+                    self._draw(self._state())
+                else:
+                    self._log()
         except Interrupted:
             if source := self._source():
                 self._draw("stopping")
@@ -62,6 +66,17 @@ class Supervisor:
         if failure:
             raise failure[0]
         return outcome[0]
+
+    def _state(self) -> str:
+        source = self._source()
+        return describe(source.result) if source else "starting"
+
+    def _log(self) -> None:
+        """A line each time that the wait has doubled."""
+        elapsed = time.monotonic() - self._started
+        if elapsed >= self._next_line:
+            self._next_line = elapsed + min(elapsed, _LONGEST_SILENCE)
+            tell(f"{elapsed:3.0f} s  {self._state()}")
 
     def _draw(self, text: str) -> None:
         if not self._visible:
