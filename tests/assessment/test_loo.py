@@ -46,8 +46,7 @@ def test_loo_matches_arviz_on_the_same_draws(on_arviz_draws):
     found, (finding,) = loo(on_arviz_draws)
     assert_allclose(found.pointwise, ARVIZ["pointwise"], rtol=1e-8)
     assert_allclose(found.pareto_k, ARVIZ["pareto_k"], rtol=1e-8)
-    # ArviZ's variance divides by n, and this one by n - 1.
-    assert_allclose([found.elpd, found.se * (11 / 12) ** 0.5, found.p_loo], ARVIZ["totals"])
+    assert_allclose([found.elpd, found.se, found.p_loo], ARVIZ["totals"])
     assert found.high_k == 1 and "line 13 of data.csv" in finding.problem
 
 

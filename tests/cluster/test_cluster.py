@@ -11,7 +11,7 @@ from bayesdeck.scenarios.assessment.calibration import CalibrationJob
 from bayesdeck.scenarios.cluster import connection
 from bayesdeck.scenarios.cluster.job import ClusterJob
 from bayesdeck.scenarios.files.load import load_scenario
-from bayesdeck.scenarios.results.json import run_document
+from bayesdeck.scenarios.results.json import dumps, run_document
 from bayesdeck.scenarios.results.snapshot import Stage
 from bayesdeck.scenarios.run.job import Job
 
@@ -69,7 +69,7 @@ def two_workers(survivor, tmp_path_factory):
 
 def documents(result):
     assert result.error is None
-    return [{**run_document(run), "seconds": None} for run in result.runs]
+    return [dumps({**run_document(run), "seconds": None}) for run in result.runs]
 
 
 def test_calibration_equals_a_local_study_though_a_worker_dies(two_workers, tmp_path):
@@ -102,9 +102,10 @@ def test_the_command_line_sends_variants_to_the_workers(survivor, tmp_path, monk
     assert [run | {"seconds": 0} for run in away] == [run | {"seconds": 0} for run in local]
 
 
-def test_a_job_with_no_workers_says_so_and_can_be_stopped(tmp_path):
+@pytest.mark.parametrize("kind", [ClusterJob, CalibrationJob])
+def test_a_job_with_no_workers_says_so_and_can_be_stopped(tmp_path, kind):
     with scheduler() as address:
-        job = ClusterJob(load_scenario(sites(tmp_path)), address)
+        job = kind(load_scenario(sites(tmp_path)), scheduler=address)
         job.on_change = lambda: "waiting for a" in job.result.runs[0].progress.note and job.stop()
         assert job.run().runs[0].progress.stage is Stage.STOPPED
 

@@ -1,6 +1,5 @@
 """A calibration study of every variant, on this machine's cores or on a cluster."""
 
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +10,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+from bayesdeck.kernel.samplers.workers import available_cores
 from bayesdeck.scenarios.assessment.calibration.integrated import integrated_coverage
 from bayesdeck.scenarios.assessment.calibration.record import Record
 from bayesdeck.scenarios.assessment.calibration.study import Study, Trial
@@ -46,12 +46,12 @@ class CalibrationJob(Source):
     ) -> None:
         super().__init__(scenario.title)
         self.scenario, self._scheduler = scenario, scheduler
-        self._workers = workers or os.cpu_count() or 1
+        self._workers = workers or available_cores()
         self._reps = [
             reps or (run.calibration or CalibrationSettings()).reps for run in scenario.runs
         ]
         self._records: list[Record] = []
-        self._started = 0.0
+        self._started, self._note = 0.0, "simulations"
         self.result = Result(scenario.title, tuple(Snapshot(run.variant) for run in scenario.runs))
 
     def run(self) -> Result:
@@ -102,11 +102,18 @@ class CalibrationJob(Source):
 
     def _on_cluster(self, address: str) -> Finished:
         with closing(Cluster(address, self.scenario)) as cluster:
+
+            def wait() -> None:
+                self.breathe()
+                if (note := f"simulations on {cluster.note()}") != self._note:
+                    self._note = note
+                    self._show(Stage.SAMPLING)
+
             batches = self._batches(_TRIALS_A_TASK)
             for batch, future in _ahead(
                 lambda b: cluster.submit(_trials, b.run, b.numbers), batches, _TASKS_AHEAD
             ):
-                yield batch, cluster.result(future, self.breathe)
+                yield batch, cluster.result(future, wait)
 
     def _show(self, stage: Stage) -> None:
         runs = [replace(run, progress=Progress(stage)) for run in self.result.runs]
@@ -118,12 +125,11 @@ class CalibrationJob(Source):
         calibration, done = record.calibration(), stage is Stage.DONE
         gravity = list(reversed(Severity)).index
         findings = sorted(record.findings(calibration), key=lambda f: gravity(f.severity))
-        where = f"simulations on {self._scheduler}" if self._scheduler else "simulations"
         seconds = time.perf_counter() - self._started
         return Snapshot(
             variant,
             method=max(record.methods, key=record.methods.__getitem__, default=""),
-            progress=Progress(stage, record.done, record.reps, where),
+            progress=Progress(stage, record.done, record.reps, self._note),
             trusted=done and all(f.severity is not Severity.FAILURE for f in findings),
             findings=tuple(findings) if done else (),
             rows=record.study.analysis.rows,
