@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -64,6 +65,8 @@ class Cluster:
                 "Running on a cluster needs Dask, which is not installed.",
                 "Install bayesdeck with its `cluster` extra, or `pip install distributed`.",
             ) from None
+        # Dask would print tracebacks of the failures that are told here in plain words.
+        logging.getLogger("distributed").handlers = [logging.NullHandler()]
         paths = {run.data for run in scenario.runs if run.data}
         try:
             parcel = Parcel(scenario, {path: path.read_bytes() for path in paths})

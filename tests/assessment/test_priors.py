@@ -35,14 +35,17 @@ def test_sensitivity_tells_conflict_from_a_strong_prior(tmp_path, prior, sd, cod
 def test_sensitivity_names_the_prior_that_moves_an_ask(tmp_path):
     model = "a ~ normal(0, 20)\nb ~ normal(0, 0.2)\nobserve y ~ normal(a + b * x, 1)"
     x = np.linspace(-2, 2, 30)
-    asks = 'ask=["P(b > 0.6)", "E(exp(b))", "P(b > 0.85)"]'
-    influences, (found,) = sensitivity(fit(analyse(written(tmp_path, model, asks, x=x, y=Y + x))))
+    rare = np.quantile(
+        fit(analyse(written(tmp_path, model, x=x, y=Y + x))).draws.values[..., 1], 0.999
+    )
+    asks = 'ask=["P(b > 0.6)", "E(exp(b))", "P(b > rare)"]', f"values.rare={rare}"
+    influences, (found,) = sensitivity(fit(analyse(written(tmp_path, model, *asks, x=x, y=Y + x))))
     by_target = {influence.target: influence for influence in influences}
     for target in ("b", "P(b > 0.6)", "E(exp(b))"):
         assert by_target[target].diagnosis == "conflict"
         assert by_target[target].by_prior["b"] > 20 * by_target[target].by_prior["a"]
     # A chance that is tiny under any power of the prior is not remarked on.
-    assert by_target["P(b > 0.85)"].prior > 0.05 and by_target["P(b > 0.85)"].diagnosis == ""
+    assert by_target["P(b > rare)"].prior > 0.05 and by_target["P(b > rare)"].diagnosis == ""
     assert found.problem.startswith("The prior of b (line 4)")
 
 

@@ -90,7 +90,7 @@ def test_variants_equal_local_ones_though_a_worker_dies(two_workers, tmp_path):
     assert documents(job.run()) == documents(local.run())
     for here, away in zip(local.fits, job.fits, strict=True):
         assert (here.draws.values == away.draws.values).all()
-    assert documents(job.more_draws(50)) == documents(local.more_draws(50))
+    assert documents(job.more_draws()) == documents(local.more_draws())
 
 
 def test_the_command_line_sends_variants_to_the_workers(survivor, tmp_path, monkeypatch):
