@@ -21,16 +21,19 @@ from bayesdeck.kernel.compiler.lanes import (
     call,
     joined,
     select,
+    shared_call,
 )
 from bayesdeck.kernel.compiler.program import READERS, REDUCTIONS, SCALAR, Program, Step
 from bayesdeck.kernel.compiler.schedule import Loop, schedule
-from bayesdeck.kernel.compiler.vector_math import ON_LANES, maximum
+from bayesdeck.kernel.compiler.vector_math import LONG_FUNCTIONS, ON_LANES, maximum
 
 _DOUBLES = types.CPointer(types.float64)
 # positions, gradients, log densities, how many of each, the argument table, scratch memory.
 SIGNATURE = types.void(
     _DOUBLES, _DOUBLES, _DOUBLES, types.int64, types.CPointer(types.int64), _DOUBLES
 )
+# Past this, a copy of each long function at each use would take many seconds to compile.
+_MOST_STEPS_INLINED = 1000
 _ZEROS = ir.Constant(VECTOR, None)
 _FOLDS = {"sum": (0.0, add), "max": (-math.inf, maximum)}
 
@@ -96,7 +99,12 @@ class _Emitter:
                 return self._load(self._memory(number), INTEGER(0))
             case "pick":
                 return self._load(self._memory(step.args[0]), self._slot(step.slots[0]))
-        return ON_LANES[step.op](*(self.scalars[arg] for arg in step.args))
+        return self._apply(step.op, [self.scalars[arg] for arg in step.args])
+
+    def _apply(self, op: str, args: list[Lanes]) -> Lanes:
+        if op in LONG_FUNCTIONS and len(self.steps) > _MOST_STEPS_INLINED:
+            return shared_call(op, ON_LANES[op], *args)
+        return ON_LANES[op](*args)
 
     def _assemble(self, number: int) -> None:
         step = self.steps[number]
@@ -192,7 +200,7 @@ class _Emitter:
                 self.builder.store((so_far + entries * self._load(vector, column)).value, cell)
             return Lanes(self.builder, self.builder.load(cell))
         args = [self.scalars.get(arg) or self.vectors[arg] for arg in step.args]
-        return args[0] if step.op == "spread" else ON_LANES[step.op](*args)
+        return args[0] if step.op == "spread" else self._apply(step.op, args)
 
     @contextmanager
     def _over(self, axis: int) -> Iterator[None]:

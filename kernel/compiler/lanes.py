@@ -142,6 +142,20 @@ def joined(numbers: Sequence[Lanes]) -> Lanes:
     return numbers[0].like(vector)
 
 
+def shared_call(name: str, body: Callable[..., Lanes], *args: Lanes) -> Lanes:
+    """A call to the one copy of `body` in this module."""
+    builder, values = args[0].builder, _matched(*args)
+    name = f"{name}.{values[0].type}"
+    if name not in builder.module.globals:
+        signature = ir.FunctionType(values[0].type, [value.type for value in values])
+        function = ir.Function(builder.module, signature, name)
+        function.linkage = "internal"
+        function.attributes.add("noinline")
+        inside = ir.IRBuilder(function.append_basic_block())
+        inside.ret(body(*(Lanes(inside, value) for value in function.args)).value)
+    return args[0].like(builder.call(builder.module.globals[name], values))
+
+
 def library_call(name: str, *args: Lanes) -> Lanes:
     """A C function of doubles, called for one lane after another."""
     if any(arg.wide for arg in args):

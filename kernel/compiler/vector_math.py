@@ -182,6 +182,8 @@ def library_symbol(op: str) -> str:
     return f"bayesdeck_{op}"
 
 
+LONG_FUNCTIONS = {f.__name__ for f in (exp, expm1, log, log1p, tanh, power, softplus, inv_logit)}
+LONG_FUNCTIONS |= {"lgamma", "digamma"}
 LIBRARY_FUNCTIONS = ("log_ndtr", *TAIL_FUNCTIONS)
 
 ON_LANES: dict[str, Callable[..., Lanes]] = {

@@ -180,10 +180,6 @@ def assemble(scalars: Sequence[Expr], places: Sequence[int], axis: Axis) -> Expr
     return _node("assemble", tuple(scalars), axis, tuple(places))
 
 
-def place_at(scalar: Expr, place: int, axis: Axis) -> Expr:
-    return assemble([scalar], [place], axis)
-
-
 def segment_sum(source: Expr, index: Indices, axis: Axis) -> Expr:
     """For each place j of `axis`, the sum of `source[i]` where `index[i]` is j."""
     return _node("segment_sum", (source,), axis, index)

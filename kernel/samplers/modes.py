@@ -172,10 +172,11 @@ class Search:
             if mode.summit:
                 break
             mode = self._mode_at(self._climb(mode.position[None], mode.metric)[0])
-        if self._centring is None or (mode.summit and self._is_typical(mode)):
+        spiky = self._centring is not None or self._density.funnelled
+        if not spiky or (mode.summit and self._is_typical(mode)):
             return mode
-        # Where effects multiply or correlate, climbing and recentring can chase each other to a
-        # spike that holds no mass.
+        # A spike that holds no mass: a funnel's neck, or where climbing and recentring have chased
+        # each other because effects multiply or correlate.
         self._density.centring[:] = first.centring
         return replace(first, summit=False)
 
@@ -198,7 +199,7 @@ class Search:
         heights = self._density.evaluate(mode.position + coloured(mode.metric, white))[0]
         self._gradients += len(white)
         falls = 2 * (heights[0] - heights[1:]) / (white[1:] ** 2).sum(axis=1)
-        return bool((falls < 2).sum() > len(falls) / 2)
+        return bool(((falls > 0.5) & (falls < 2)).sum() > len(falls) / 2)
 
     def _curvature(self, position: Floats) -> Metric:
         """The Hessian's metric, from the gradients in a small cloud: first sizes, then shape."""

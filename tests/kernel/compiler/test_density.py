@@ -6,6 +6,7 @@ from scipy import stats
 from scipy.special import expit
 from written import written
 
+from bayesdeck.kernel.compiler import emit
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.scenarios.analysis import analyse
 
@@ -112,3 +113,19 @@ def test_other_numbers_and_other_data_need_no_compile(tmp_path, case):
     first = Density(analyse(written(tmp_path, text, **table(20))).model)
     second = Density(analyse(written(tmp_path, changed, **table(333, seed=5))).model)
     assert first.address == second.address
+
+
+def test_a_long_model_that_shares_its_functions_is_as_right(tmp_path):
+    count, data = 9, table(20)
+    lines = [f"s{n} ~ gamma(2, 1)" for n in range(count)]
+    lines += [f"observe k + {n} ~ neg_binomial_2(exp(x1 * s{n}), s{n})" for n in range(count)]
+    density = Density(analyse(written(tmp_path, "\n".join(lines), **data)).model)
+    assert len(density.program.steps) > emit._MOST_STEPS_INLINED
+
+    def expected(positions):
+        s, counts = np.exp(positions)[..., None], data["k"] + np.arange(count)[:, None]
+        rows = stats.nbinom.logpmf(counts, s, s / (s + np.exp(data["x1"] * s)))
+        return (rows.sum(axis=-1) + 2 * positions - s[..., 0]).sum(axis=-1)
+
+    position = np.linspace(-1, 0.5, count)
+    np.testing.assert_allclose(density.evaluate(position)[1][0], slopes(expected, position), 1e-6)
