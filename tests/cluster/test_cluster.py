@@ -1,8 +1,10 @@
 """On a real scheduler, with two worker processes on loopback."""
 
+import signal
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+import threading
+from contextlib import contextmanager
 
 import pytest
 from command_line import bayesdeck, sites
@@ -27,9 +29,16 @@ def scheduler():
 
 
 @contextmanager
-def worker(address, folder):
+def worker(address, folder, name):
     """Its folder holds none of the user's files."""
-    command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
+    command = [
+        sys.executable,
+        "-m",
+        "distributed.cli.dask_worker",
+        address,
+        "--no-nanny",
+        f"--name={name}",
+    ]
     command += [
         "--nthreads=1",
         "--host=127.0.0.1",
@@ -46,25 +55,36 @@ def worker(address, folder):
 
 @pytest.fixture(scope="module")
 def survivor(tmp_path_factory):
-    with scheduler() as address, worker(address, tmp_path_factory.mktemp("worker")):
+    with scheduler() as address, worker(address, tmp_path_factory.mktemp("worker"), "survivor"):
         yield address
 
 
-@pytest.fixture
-def two_workers(survivor, tmp_path_factory):
-    """The address, and a function that kills the second worker once it is in the midst of work."""
-    with ExitStack() as stack:
-        victim = stack.enter_context(worker(survivor, tmp_path_factory.mktemp("worker")))
-        client = stack.enter_context(distributed.Client(survivor, set_as_default=False))
+@contextmanager
+def losing_a_worker(address, folder):
+    """A second worker joins, and is killed at work once any worker has finished a task."""
+    ended = threading.Event()
+    with (
+        worker(address, folder, "victim") as victim,
+        distributed.Client(address, set_as_default=False) as client,
+    ):
         client.wait_for_workers(2, timeout=120)
 
-        def kill_when_busy():
-            if victim.poll() is None and sum(map(bool, client.processing().values())) == 2:
-                victim.kill()
-                victim.wait()
+        def kill_midway():
+            seen = set()
+            while not ended.wait(0.005):
+                now = {key for keys in client.processing().values() for key in keys}
+                seen |= {key for key in now if "parcel" not in key}
+                if seen - now and any(client.processing(["victim"]).values()):
+                    return victim.kill()
 
-        yield survivor, kill_when_busy
-        assert victim.poll() is not None, "the work ended before a worker could be killed"
+        killer = threading.Thread(target=kill_midway)
+        killer.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            killer.join()
+        assert victim.wait(timeout=10) == -signal.SIGKILL
 
 
 def documents(result):
@@ -72,22 +92,24 @@ def documents(result):
     return [dumps({**run_document(run), "seconds": None}) for run in result.runs]
 
 
-def test_calibration_equals_a_local_study_though_a_worker_dies(two_workers, tmp_path):
-    address, kill_when_busy = two_workers
+def test_calibration_equals_a_local_study_though_a_worker_dies(
+    survivor, tmp_path, tmp_path_factory
+):
     scenario = load_scenario(sites(tmp_path), ["sampler.draws=300"])
     local = CalibrationJob(scenario, 60).run()
-    job = CalibrationJob(scenario, 60, scheduler=address)
-    job.on_change = lambda: job.result.runs[0].progress.done and kill_when_busy()
-    assert documents(job.run()) == documents(local)
+    job = CalibrationJob(scenario, 60, scheduler=survivor)
+    with losing_a_worker(survivor, tmp_path_factory.mktemp("worker")):
+        job.run()
+    assert documents(job.result) == documents(local)
     assert job.result.runs[0].calibration.done == 60
 
 
-def test_variants_equal_local_ones_though_a_worker_dies(two_workers, tmp_path):
-    address, kill_when_busy = two_workers
+def test_variants_equal_local_ones_though_a_worker_dies(survivor, tmp_path, tmp_path_factory):
     scenario = load_scenario(sites(tmp_path, SWEEP))
-    local, job = Job(scenario), ClusterJob(scenario, address)
-    job.on_change = kill_when_busy
-    assert documents(job.run()) == documents(local.run())
+    local, job = Job(scenario), ClusterJob(scenario, survivor)
+    with losing_a_worker(survivor, tmp_path_factory.mktemp("worker")):
+        job.run()
+    assert documents(job.result) == documents(local.run())
     for here, away in zip(local.fits, job.fits, strict=True):
         assert (here.draws.values == away.draws.values).all()
     assert documents(job.more_draws()) == documents(local.more_draws())
