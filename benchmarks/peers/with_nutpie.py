@@ -10,8 +10,8 @@ import pytensor.tensor as pt
 
 def group(name, mean, sd, size, centred):
     if centred:
-        return pm.Normal(name, mean, sd, shape=size)
-    return pm.Deterministic(name, mean + sd * pm.Normal(f"{name}_raw", shape=size))
+        return pm.Normal(name, mean, sd, shape=int(size))
+    return pm.Deterministic(name, mean + sd * pm.Normal(f"{name}_raw", shape=int(size)))
 
 
 def linear(y, X, means, sds, sigma_prior, centred):

@@ -2,7 +2,7 @@
 
 from bayesdeck.kernel.arrays import Indices
 from bayesdeck.kernel.compiler.program import REDUCTIONS, SCALAR, Program
-from bayesdeck.kernel.compiler.vector_math import LIBRARY_FUNCTIONS
+from bayesdeck.kernel.graph.array_operations import TAIL_FUNCTIONS
 
 # In multiplications and additions of one number within a vector.
 _WEIGHTS = {
@@ -10,8 +10,8 @@ _WEIGHTS = {
     **dict.fromkeys(("divide", "sqrt", "gather", "inv_logit"), 8),
     **dict.fromkeys(("segment_sum",), 16),
     **dict.fromkeys(("exp", "expm1", "log", "log1p", "tanh"), 30),
-    **dict.fromkeys(("softplus", "power", "lgamma", "digamma"), 60),
-    **dict.fromkeys(("sin", "cos", "atan", *LIBRARY_FUNCTIONS), 1000),
+    **dict.fromkeys(("softplus", "power", "lgamma", "digamma", "log_ndtr"), 60),
+    **dict.fromkeys(("sin", "cos", "atan", *TAIL_FUNCTIONS), 1000),
 }
 _SCALAR_PENALTY = 8
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import llvmlite.binding
-from numba.extending import get_cython_function_address
 
 from bayesdeck.kernel.cache import cache_folder
 from bayesdeck.kernel.compiler.program import Program
-from bayesdeck.kernel.compiler.vector_math import LIBRARY_FUNCTIONS, library_symbol
+from bayesdeck.kernel.compiler.vector_math import library_symbol
+from bayesdeck.kernel.graph.array_operations import TAIL_FUNCTIONS
 from bayesdeck.kernel.jit import caching_in
 
 # numba keys its cache on a source file, so each structure gets one. PROGRAM is set before it runs.
@@ -44,8 +44,10 @@ def native_function(program: Program) -> Any:
 
 
 def _load(program: Program) -> Any:
-    for op in {step.op for step in program.steps}.intersection(LIBRARY_FUNCTIONS):
-        llvmlite.binding.add_symbol(library_symbol(op), _library_address(op))
+    for op in {step.op for step in program.steps}.intersection(TAIL_FUNCTIONS):
+        from bayesdeck.kernel.special import tails
+
+        llvmlite.binding.add_symbol(library_symbol(op), tails.address(op))
     digest = hashlib.sha256(repr(program).encode()).hexdigest()[:24]
     folder = cache_folder(Path(__file__).resolve().parent)
     source = folder / f"bayesdeck_density_{digest}.py"
@@ -61,14 +63,3 @@ def _load(program: Program) -> Any:
     with caching_in(folder):
         spec.loader.exec_module(module)
     return getattr(module, f"density_{digest}")
-
-
-def _library_address(op: str) -> int:
-    if op == "log_ndtr":
-        # Cython's name for the version that takes a real number.
-        return int(
-            get_cython_function_address("scipy.special.cython_special", "__pyx_fuse_1log_ndtr")
-        )
-    from bayesdeck.kernel.special import tails
-
-    return tails.address(op)

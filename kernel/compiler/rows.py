@@ -41,7 +41,7 @@ def log_likelihood(outcome: Expr, likelihood: Distribution) -> tuple[Expr, list[
         if term.axis is None:
             result += factor * term * total(weights)
         elif any(node.op in _COSTLY and node.axis is term.axis for node in ancestors([term])):
-            (term,), own_weights = _merged([term], weights)
+            (term,), own_weights = _merged(*_where_it_counts(term, weights))
             result += factor * total(own_weights * term)
             axes.append(own_weights.axis)
         else:
@@ -64,6 +64,17 @@ def summed(log_density: Expr, axis: Axis | None) -> Expr:
     if axis is not None and not same.is_constant:
         same *= data(axis.size)
     return same + total(varying)
+
+
+def _where_it_counts(term: Expr, weights: Expr) -> tuple[list[Expr], Expr]:
+    """A term that data switch off, such as a censored row's tail, on just its own rows."""
+    rows = weights.axis
+    if rows and term.op == "where" and term.args[0].is_constant and term.args[2].is_literal(0):
+        on = np.broadcast_to(term.args[0].value, rows.size) != 0
+        # Row 0 always stays, so that the axis is never empty.
+        kept = np.union1d(np.flatnonzero(on), [0])
+        term, weights = restrict([term, weights], rows, kept, Axis("switched rows", len(kept)))
+    return [term], weights
 
 
 def _merged(roots: Sequence[Expr], weights: Expr) -> tuple[list[Expr], Expr]:

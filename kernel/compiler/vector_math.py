@@ -6,7 +6,7 @@ The C library's exp and log take one number a call, which would be most of a gra
 import math
 import struct
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from operator import mul
 
 from bayesdeck.kernel.compiler.lanes import (
@@ -169,6 +169,24 @@ def digamma(x: Lanes) -> Lanes:
     return select(x < 0, math.nan, result - select(small, shift, 0))
 
 
+@cache
+def _erfcx_series() -> list[float]:
+    """log(erfcx(z) / t) as a polynomial in 2t − 1, where t = 2 / (2 + z)."""
+    from numpy import log as log_of
+    from numpy.polynomial import chebyshev
+    from scipy.special import erfcx
+
+    series = chebyshev.chebinterpolate(lambda y: log_of(erfcx(4 / (y + 1) - 2) * 2 / (y + 1)), 25)
+    return [float(coefficient) for coefficient in chebyshev.cheb2poly(series)]
+
+
+def log_ndtr(x: Lanes) -> Lanes:
+    t = 2 / (2 + abs(x) * math.sqrt(0.5))
+    exponent = _polynomial(2 * t - 1, _erfcx_series()) - (0.5 * x) * x
+    tail = 0.5 * t * _exp_of_negative(exponent)
+    return select(x < 0, exponent + log(0.5 * t), log1p(-tail))
+
+
 def _extreme(a: Lanes, b: Lanes, first_wins: Lanes) -> Lanes:
     """A NaN in either place wins, so that no invalid value is hidden."""
     return select(first_wins, a, select(a.equals(a), b, a))
@@ -183,8 +201,7 @@ def library_symbol(op: str) -> str:
 
 
 LONG_FUNCTIONS = {f.__name__ for f in (exp, expm1, log, log1p, tanh, power, softplus, inv_logit)}
-LONG_FUNCTIONS |= {"lgamma", "digamma"}
-LIBRARY_FUNCTIONS = ("log_ndtr", *TAIL_FUNCTIONS)
+LONG_FUNCTIONS |= {f.__name__ for f in (lgamma, digamma, log_ndtr)}
 
 ON_LANES: dict[str, Callable[..., Lanes]] = {
     "add": lambda a, b: a + b,
@@ -201,7 +218,7 @@ ON_LANES: dict[str, Callable[..., Lanes]] = {
     "equal": lambda a, b: select(a.equals(b), 1, 0),
     "where": lambda condition, yes, no: select(condition.equals(0), no, yes),
     **{f.__name__: f for f in (times, power, maximum, exp, expm1, log, log1p, tanh)},
-    **{f.__name__: f for f in (softplus, inv_logit, lgamma, digamma)},
+    **{f.__name__: f for f in (softplus, inv_logit, lgamma, digamma, log_ndtr)},
     **{op: partial(library_call, op) for op in ("sin", "cos", "atan")},
-    **{op: partial(library_call, library_symbol(op)) for op in LIBRARY_FUNCTIONS},
+    **{op: partial(library_call, library_symbol(op)) for op in TAIL_FUNCTIONS},
 }

@@ -30,19 +30,30 @@ Slopes = Callable[..., Sequence[Operand | None]]
 _LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
-def _by_differences(op: str) -> Slopes:
-    """For the incomplete gamma and beta functions, whose slopes in shape have no closed form."""
+def _tail_slopes(op: str) -> Slopes:
+    """For the incomplete gamma and beta functions. Only the slopes in shape need differences."""
 
-    def slopes(_: Expr, *args: Expr) -> list[Expr]:
-        found = []
-        for moved, arg in enumerate(args):
-            room = f.minimum(arg, 1 - arg) if (op, moved) == ("log_beta_lower", 2) else arg
-            step = 1e-5 * f.minimum(room, f.sqrt(room))
+    def slopes(y: Expr, *args: Expr) -> list[Expr | None]:
+        *shapes, x = args
+
+        def in_shape(shape: Expr) -> Expr:
+            step = 1e-5 * f.minimum(shape, f.sqrt(shape))
             up, down = (
-                apply(op, *args[:moved], arg + shift, *args[moved + 1 :]) for shift in (step, -step)
+                apply(op, *(shape + shift if each is shape else each for each in shapes), x)
+                for shift in (step, -step)
             )
-            found.append(f.where(step > 0, (up - down) / (2 * step), 0))
-        return found
+            return f.where(step > 0, (up - down) / (2 * step), 0)
+
+        a, b = shapes[0], shapes[-1]
+        log_density = f.times(a - 1, f.log(x)) - f.lgamma(a)
+        if op == "log_beta_lower":
+            log_density += f.times(b - 1, f.log1m(x)) + (f.lgamma(a + b) - f.lgamma(b))
+        else:
+            log_density -= x
+        in_x = f.exp(log_density - y)
+        in_x = f.where(in_x < math.inf, -in_x if op == "log_gamma_upper" else in_x, 0)
+        # One expression in both shapes moves as one.
+        return [in_shape(a), *(None if s is a else in_shape(s) for s in shapes[1:]), in_x]
 
     return slopes
 
@@ -76,7 +87,7 @@ _SLOPES: dict[str, Slopes] = {
     "inv_logit": lambda y, x: (y * f.inv_logit(-x),),
     "lgamma": lambda y, x: (f.digamma(x),),
     "log_ndtr": lambda y, x: (f.exp(-0.5 * x * x - _LOG_ROOT_TWO_PI - y),),
-    **{op: _by_differences(op) for op in TAIL_FUNCTIONS},
+    **{op: _tail_slopes(op) for op in TAIL_FUNCTIONS},
 }
 
 # These switch an argument off. Whatever lies beneath may then be NaN, and 0 · NaN must give 0.

@@ -85,3 +85,11 @@ def test_power():
         expected = np.power(base, exponent)
     # exp(y · log x) multiplies the error of the log by up to 745.
     np.testing.assert_allclose(compiled("power", base, exponent), expected, rtol=4e-13, atol=1e-320)
+
+
+def test_the_log_of_the_normal_cdf():
+    """Far to the right, rounding x² costs either side a few hundred units in the last place."""
+    x = whole_range()
+    found, expected = compiled("log_ndtr", x), special.log_ndtr(x)
+    np.testing.assert_allclose(found[x < 5], expected[x < 5], rtol=1e-14)
+    np.testing.assert_allclose(found, expected, rtol=5e-13, atol=1e-300)
