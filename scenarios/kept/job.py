@@ -57,10 +57,7 @@ def kept_by(
     elif scenario.runs[0].calibration is None:
         source = KeptJob(scenario, workers=workers, paced=paced, keeper=keeper)
     else:
-        from bayesdeck.scenarios.assessment.calibration import CalibrationJob
-
-        class KeptStudy(Kept, CalibrationJob):
-            pass
+        from bayesdeck.scenarios.kept.study import KeptStudy
 
         source = KeptStudy(scenario, workers=workers, scheduler=scheduler)
     source.keeping, keeper.on_stop_request = keeper, source.stop

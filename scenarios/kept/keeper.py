@@ -73,12 +73,17 @@ class FolderKeeper:
         return self._wanted() and time.monotonic() >= self._next
 
     def save(self, run: int, saved: Saved, snapshot: Snapshot) -> None:
+        with self._mutex:
+            self.hold(run, saved, snapshot)
+            if self._wanted():
+                self._write()
+
+    def hold(self, run: int, saved: Saved, snapshot: Snapshot) -> None:
+        """For the next write."""
         state = {name: array.copy() for name, array in saved.state.items()}
         with self._mutex:
             self._latest[run] = Checkpoint(snapshot, saved.epoch, state, dict(saved.series))
             self._unwritten.add(run)
-            if self._wanted():
-                self._write()
 
     def observe(self, result: Result) -> None:
         """Keeps what no sampler saves: progress before it starts, and answers after it ends."""
@@ -115,7 +120,8 @@ class FolderKeeper:
         kept = self._latest.get(number, Checkpoint(Snapshot()))
         done = snapshot.progress.stage is Stage.DONE
         # A run that is starting again shows less than what is kept of it.
-        if snapshot is not kept.snapshot and (done or _has_less(kept, snapshot)):
+        bare = kept.epoch is None and kept.snapshot.progress.stage is not Stage.DONE
+        if snapshot is not kept.snapshot and (done or bare):
             self._latest[number] = replace(kept, snapshot=snapshot)
             self._unwritten.add(number)
 
@@ -173,13 +179,6 @@ class FolderKeeper:
             return InputError(cause, remedy, Place(str(place)) if place else None)
         remedy = f"What was kept is whole. Make room, then: bayesdeck resume {self.run.folder}"
         return InputError(cause, remedy, Place(str(self.run.folder)))
-
-
-def _has_less(kept: Checkpoint, snapshot: Snapshot) -> bool:
-    if kept.epoch is not None or kept.snapshot.progress.stage is Stage.DONE:
-        return False
-    before, now = kept.snapshot.calibration, snapshot.calibration
-    return before is None or (now is not None and now.done >= before.done)
 
 
 def _small_data(scenario: Scenario) -> dict[Path, bytes]:

@@ -64,17 +64,25 @@ def _extended(run: KeptRun, changes: Sequence[str]) -> Scenario:
     from bayesdeck.scenarios.analysis import analyse
     from bayesdeck.scenarios.assessment.checks import Checker
 
-    for change in changes:
-        key = ".".join(parse_change(change).key)
+    keys = [".".join(parse_change(change).key) for change in changes]
+    for key in keys:
         if not any(f".{key}".endswith(f".{allowed}") for allowed in _CHANGEABLE):
             cause = f"A run cannot change its `{key}` midway, only {', '.join(_CHANGEABLE)}."
             raise InputError(cause, f"For a fresh run: {_fresh(run)} --set {key}=…")
     scenario = run.on_copies(changed(run.scenario(), *changes))
     for number, variant in enumerate(scenario.runs):
-        sampling = run.snapshot(number).sampling
+        kept = run.snapshot(number)
+        sampling, study = kept.sampling, kept.calibration
+        if study and (variant.calibration is None or variant.calibration.reps < study.done):
+            cause = f"This study already has {study.done:,} simulations."
+            raise InputError(cause, "Ask for more than that.", Place(str(run.folder)))
+        if study and any(key.endswith("sampler.draws") for key in keys):
+            raise InputError("A study cannot change its draws midway.", "Give --reps for more.")
         if sampling and (variant.sampler.draws or sampling.draws) < sampling.draws:
             cause = f"This run already has {sampling.draws:,} draws a chain."
             raise InputError(cause, "Ask for more than that.", Place(str(run.folder)))
+        if variant.calibration and not run.scenario().runs[number].calibration:
+            raise InputError("This run is no calibration study.", "Give --draws for more.")
         # A bad question must not get into the kept scenario.
         Checker(analyse(variant), variant.sampler.seed)
     run.restate(scenario)

@@ -10,5 +10,5 @@ _SCENARIOS = Path(__file__).resolve().parents[1]
 
 def sampling_version() -> str:
     """The kernel, and the code that gives it a model and decides when it stops."""
-    folders = (_SCENARIOS / name for name in ("data", "language", "run"))
+    folders = (_SCENARIOS / name for name in ("data", "language", "run", "assessment/calibration"))
     return f"{source_digest(*folders)[:8]}-{kernel_version()}"

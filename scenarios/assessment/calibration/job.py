@@ -58,9 +58,11 @@ class CalibrationJob(Source):
         self._started, self._records = time.perf_counter(), []
         try:
             self._show(Stage.READING)
-            for scenario, reps in zip(self.scenario.runs, self._reps, strict=True):
+            for run, scenario in enumerate(self.scenario.runs):
                 self.breathe()
-                self._records.append(Record(Study(scenario), reps))
+                self._records.append(Record(Study(scenario), self._reps[run]))
+                for trial in self.earlier_trials(run):
+                    self.take(run, trial)
             self._show(Stage.SAMPLING)
             self._gather(self._on_cluster(self._scheduler) if self._scheduler else self._here())
             self._show(Stage.DONE)
@@ -70,24 +72,32 @@ class CalibrationJob(Source):
             self.publish(replace(self.result, error=error))
         return self.result
 
+    def earlier_trials(self, run: int) -> list[Trial]:
+        """Those of a variant that need not be done again."""
+        return []
+
+    def take(self, run: int, trial: Trial) -> None:
+        record = self._records[run]
+        if trial.method == "exact" and not record.methods["exact"]:
+            record.integrated = integrated_coverage(record.study)
+        record.add(trial)
+
     def _gather(self, finished: Finished) -> None:
         shown = time.perf_counter()
         for batch, trials in finished:
-            record = self._records[batch.run]
             for trial in trials:
-                if trial.method == "exact" and not record.methods["exact"]:
-                    record.integrated = integrated_coverage(record.study)
-                record.add(trial)
+                self.take(batch.run, trial)
             if time.perf_counter() - shown > _SECONDS_BETWEEN_RESULTS:
                 self._show(Stage.SAMPLING)
                 shown = time.perf_counter()
 
     def _batches(self, size: int) -> Iterator[Batch]:
         """The variants take turns, so that they fill in side by side."""
+        done = [record.done for record in self._records]
         for start in range(0, max(self._reps), size):
             for run, reps in enumerate(self._reps):
-                if start < reps:
-                    yield Batch(run, range(start, min(start + size, reps)))
+                if numbers := range(max(start, done[run]), min(start + size, reps)):
+                    yield Batch(run, numbers)
 
     def _here(self) -> Finished:
         def work(batch: Batch) -> list[Trial]:
