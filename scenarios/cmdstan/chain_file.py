@@ -112,7 +112,8 @@ class ChainFile:
             self._line += 1
             if not (line := line.strip()):
                 continue
-            if line[0] == "#":
+            # `#N/A` is a spoilt row, not a comment.
+            if line[0] == "#" and not (self.header and line[1:2].strip()):
                 self._comment(line)
             elif not self.header:
                 self._set_header(line)

@@ -102,6 +102,7 @@ def test_a_bad_fit_is_still_a_good_computation():
         ("run sites.toml --predict absent.csv", "absent.csv"),
         ("run sites.toml --workers 0", "--workers"),
         ("run sites.toml --export sites.csv", "input of the run"),
+        ("run sites.toml --out kept --export kept/sites.csv", "copy of its data"),
         ("run sites.toml --export draws.txt", ".nc"),
         ("run sites.toml --export absent/draws.nc", "folder"),
         ("run sites.toml --detach --set where=typo>1", "typo"),

@@ -151,9 +151,10 @@ def test_a_bad_chain_is_not_trusted(tmp_path, last, code):
         (chain(1, header=HEADER.replace("mu", "nu"))[0], "columns are not those of output_1.csv"),
         (chain(1)[0].replace("method = sample", "method = optimize"), "has no chains"),
         (chain(1)[0].replace("0.9,", "x,", 1), "line 13, column accept_stat__: `x` is not a"),
+        (chain(1)[0].replace("\n-1.0,", "\n#N/A,", 1), "`#N/A` is not a number"),
         ("x,y\n1,2\n", "Expected CmdStan's header"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_other_files_are_refused(tmp_path, second, words):
     assert words in str(Watch(written(tmp_path, [chain(0)[0], second])).run().error)

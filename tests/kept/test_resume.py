@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from command_line import PROGRAM, bayesdeck, sites
 
+from bayesdeck.scenarios.assessment.calibration.study import Study
 from bayesdeck.scenarios.files.load import load_scenario
 from bayesdeck.scenarios.kept import keeper, lock, series
 from bayesdeck.scenarios.kept.folder import KeptRun
@@ -93,6 +94,27 @@ def test_variants_stopped_midway_resume(tmp_path):
     looked = bayesdeck("attach", tmp_path / "kept", "--json")
     assert (looked.status, looked.run["findings"][0]["code"]) == (3, "interrupted")
     assert_same(resume_kept(tmp_path / "kept").run().runs, unbroken(file))
+
+
+def test_a_study_goes_on_from_its_last_simulation(tmp_path, monkeypatch):
+    out, simulated, trial = tmp_path / "kept", [], Study.trial
+    whole = bayesdeck("calibrate", "coverage", "--reps", 30, "--json").json["runs"]
+    job = start_kept(load_scenario("coverage", ["calibration.reps=20"]), out, workers=1)
+
+    def counted(study, number, *rest):
+        simulated.append(number)
+        if len(simulated) == 100:
+            job.stop()
+        return trial(study, number, *rest)
+
+    monkeypatch.setattr(Study, "trial", counted)
+    done = sum(run.calibration.done for run in job.run().runs)
+    assert 90 < done <= 100
+    before = len(simulated)
+    resumed = bayesdeck("resume", out, "--reps", 30, "--json").json["runs"]
+    assert len(simulated) - before == 9 * 30 - done
+    assert [run["calibration"] for run in resumed] == [run["calibration"] for run in whole]
+    assert "already has 30" in bayesdeck("resume", out, "--reps", 10).err
 
 
 def test_a_resumed_run_keeps_its_assessments_and_its_changes(tmp_path):

@@ -63,8 +63,8 @@ def carry_out(options: Namespace, start: Callable[[], Kept]) -> int:
         source = sources[0]
         if options.detach:
             return _detach(options, source)
-        kept = source.keeping.run
-        return conclude(options, result, source.keeping.scenario, source, kept and kept.folder)
+        folder = source.keeping.run.folder if source.keeping.run else None
+        return conclude(options, result, source.keeping.scenario, source, folder)
     except Interrupted:
         tell("Stopped.")
         raise

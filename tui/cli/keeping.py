@@ -75,6 +75,7 @@ def runs(options: Namespace) -> int:
 def resume(options: Namespace) -> int:
     folder = find_run(options.run)
     changes = [*options.set, *([f"sampler.draws={options.draws}"] if options.draws else [])]
+    changes += [f"calibration.reps={options.reps}"] if options.reps else []
     held = None if options.held_lock is None else os.fdopen(options.held_lock, "r+b")
     kept = KeptRun(folder)
     more = changes or options.full or options.refit or options.predict

@@ -112,7 +112,7 @@ _USES = {
     "attach": ("open a kept run, live if it is going on", f"run {_REPORT}"),
     "resume": (
         "finish or extend a kept run",
-        f"run --draws {_REPORT} {_WORK} {_AFTER} --held-lock",
+        f"run --draws --reps {_REPORT} {_WORK} {_AFTER} --held-lock",
     ),
     "replay": ("play a recorded or written script", "script --headless --json --workers"),
     "watch": ("follow CmdStan's output files live", f"files --once {_REPORT}"),

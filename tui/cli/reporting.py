@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
+from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.tui.cli.console import DONE, NOT_TRUSTED, output, output_json, tell, width
 
 if TYPE_CHECKING:
@@ -22,6 +23,10 @@ def check_exports(options: Namespace, scenario: Scenario | None) -> None:
 
         # The run's own folder has yet to be made.
         exists_by_then = options.out and path.resolve().parent == options.out.resolve()
+        copies = [run.data.name.lower() for run in scenario.runs if run.data] if scenario else []
+        if exists_by_then and path.name.lower() in copies:
+            cause = "The run's copy of its data will have this name."
+            raise InputError(cause, "Choose another name.", Place(str(path)))
         check_export(path, scenario, _other_inputs(options), in_new_folder=bool(exists_by_then))
 
 
@@ -47,8 +52,11 @@ def conclude(
         output_json({**result_document(result), "folder": folder and str(folder)})
     else:
         from bayesdeck.tui.report.text import USUAL_ROWS, report
+        from bayesdeck.tui.report.verdict import UNTESTED
 
-        output(report(result, width(), sys.maxsize if options.all else USUAL_ROWS))
+        text = report(result, width(), sys.maxsize if options.all else USUAL_ROWS)
+        hint = " --full tests it." if options.command == "run" and not options.full else ""
+        output(text.replace(f"{UNTESTED}\n", f"{UNTESTED}{hint}\n", 1))
     return DONE if result.trusted else NOT_TRUSTED
 
 

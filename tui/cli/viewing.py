@@ -87,10 +87,12 @@ def replay(options: Namespace) -> int:
     deck = Deck(script.folder)
     deck.workers = options.workers
     player = Player(script, deck)
-    supervisor = Supervisor(
-        lambda: deck.current and deck.current.revision and deck.current.revision.source
-    )
-    supervisor.wait_for(player.play_to_end)
+
+    def at_work() -> Source | None:
+        revision = deck.current.revision if deck.current else None
+        return revision.source if revision else None
+
+    Supervisor(at_work).wait_for(player.play_to_end)
     if options.json:
         result = deck.current and deck.current.result
         remarks = [

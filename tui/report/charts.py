@@ -103,7 +103,7 @@ def _forest(posterior: Posterior, group: Group) -> str:
         shown = np.concatenate([order[:half], order[-half:]])
         title += f", the {half} highest and lowest of {len(median):,}"
     x = Scale.over(lower[shown], upper[shown], pad=0.03)
-    chart = Chart(x, x, rows=[group.labels[place] for place in shown])
+    chart = Chart(x, x, rows=[group.labels[place] for place in shown.tolist()])
     for row, place in enumerate(shown):
         chart.line([lower[place], upper[place]], row, "c0")
     chart.dots(median[shown], np.arange(len(shown)), "c0")

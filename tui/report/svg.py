@@ -80,10 +80,10 @@ class Chart:
         )
 
     def _across(self, x: ArrayLike) -> Floats:
-        return self._left + self._x.share(x).clip(0, 1) * (_WIDTH - _RIGHT - self._left)
+        return np.asarray(np.interp(self._x.share(x), (0, 1), (self._left, _WIDTH - _RIGHT)))
 
     def _down(self, y: ArrayLike) -> Floats:
-        return _TOP + (1 - self._y.share(y).clip(0, 1)) * (self._height - _BOTTOM - _TOP)
+        return np.asarray(np.interp(self._y.share(y), (0, 1), (self._height - _BOTTOM, _TOP)))
 
     def _points(self, x: ArrayLike, y: ArrayLike) -> str:
         points = np.column_stack(np.broadcast_arrays(self._across(x), self._down(y)))

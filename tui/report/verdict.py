@@ -10,6 +10,8 @@ from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 from bayesdeck.scenarios.results.snapshot import Snapshot, Stage
 from bayesdeck.tui.report import figures
 
+UNTESTED = "Its influence has not been tested."
+
 
 class Mark(StrEnum):
     """From the gravest."""
@@ -123,7 +125,7 @@ def _prior(run: Snapshot) -> tuple[Mark, str]:
     if run.method == "prior":
         return Mark.UNEXAMINED, "These are the prior's draws: judge whether they are plausible."
     if not run.sensitivity:
-        return Mark.UNEXAMINED, "Its influence has not been tested."
+        return Mark.UNEXAMINED, UNTESTED
     if not run.trusted:
         return Mark.UNEXAMINED, "Not judged without a trusted computation."
     if moved := [influence.target for influence in run.sensitivity if influence.diagnosis]:

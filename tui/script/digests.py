@@ -32,7 +32,7 @@ def result_digest(result: Result) -> str:
     digest = hashlib.sha256()
     for run in result.runs:
         if run.posterior:
-            digest.update(np.ascontiguousarray(run.posterior.draws))
+            digest.update(np.ascontiguousarray(run.posterior.draws).data)
         for covered in run.calibration.parameters if run.calibration else ():
-            digest.update(np.ascontiguousarray(covered.ranks))
+            digest.update(np.ascontiguousarray(covered.ranks).data)
     return digest.hexdigest()[:DIGITS]
