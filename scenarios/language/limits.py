@@ -6,7 +6,11 @@ MOST_CHARACTERS = 1_000_000
 MOST_NESTING = 50
 # Each distribution within another multiplies the size of a tail probability.
 MOST_WRAPPERS = 4
+# Lags of lags that are by different columns. Those by the same ones add up, and do not count.
+MOST_NESTED_LAGS = 3
 MOST_UNKNOWNS = 200_000
+# Unknowns and named quantities together.
+MOST_REPORTED = 1_000_000
 # Categories, cut points or the elements of an ordered vector: each adds to the compiled code.
 MOST_COMPONENTS = 200
 MOST_CORRELATED = 20

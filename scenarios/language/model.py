@@ -11,6 +11,7 @@ from bayesdeck.scenarios.language import outcomes
 from bayesdeck.scenarios.language.arithmetic import NOWHERE
 from bayesdeck.scenarios.language.binder import Binder
 from bayesdeck.scenarios.language.levels import levels_of
+from bayesdeck.scenarios.language.limits import MOST_REPORTED
 from bayesdeck.scenarios.language.operands import Items, NamedList, Operand
 from bayesdeck.scenarios.language.questions import Seen
 from bayesdeck.scenarios.language.rows import Selection, holds
@@ -60,6 +61,12 @@ def bound_model(
         raise text.error("The model has no unknown.", "Declare one, as in mu ~ normal(0, 10).")
     observations = tuple(each.observation for each in seen.values())
     model = Model(tuple(binder.unknowns), observations, tuple(_quantities(binder)))
+    if model.width > MOST_REPORTED:
+        raise text.error(
+            f"The unknowns and named quantities come to {model.width:,} values, and the limit is "
+            f"{MOST_REPORTED:,}.",
+            "Name fewer vectors: write them out where they are used.",
+        )
     for unknown in model.sampled:
         if not unknown.prior.continuous:
             raise outline.declared[unknown.name].right.at.error(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
@@ -55,16 +55,18 @@ class Selection:
         return replace(self, predicted=predicted, findings=(*self.findings, finding))
 
 
-def holds(scope: Scope, condition: Node, frame: Frame) -> Flags:
-    """Where a condition on plain data is true, refusing no row."""
+def holds(scope: Scope, frame: Frame) -> Callable[[Node], Flags]:
+    """Tells where a condition on plain data is true, refusing no row."""
     binder = Binder(scope, frame)
-    binder.declare(scope.outline.used_by(condition))
-    with binder.counting(NOWHERE):
-        truth = binder.number(condition, frame)
-    if truth.axis not in (None, frame.axis):
-        raise condition.at.error(f"{condition.brief} is not a condition on rows.", "Use a column.")
-    flags: Flags = np.broadcast_to(truth.value != 0, frame.axis.size)
-    return flags
+
+    def test(condition: Node) -> Flags:
+        with binder.counting(NOWHERE):
+            truth = binder.number(condition, frame)
+        if truth.axis not in (None, frame.axis):
+            raise condition.at.error(f"{condition.brief} is no condition on rows.", "Use a column.")
+        return np.broadcast_to(truth.value != 0, frame.axis.size)
+
+    return test
 
 
 def select(

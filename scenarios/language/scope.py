@@ -47,14 +47,14 @@ class Scope:
         )
         self._per_row: set[Declaration] = set()
         self._random: set[Declaration] = set()
+        self._plain: set[Declaration] = set()
         for declaration in outline.order:
+            is_unindexed = isinstance(declaration, Definition) and not declaration.target.keys
+            if is_unindexed and self.is_plain_data(declaration.right):
+                self._plain.add(declaration)
             if isinstance(declaration, Prior) or self.is_random(declaration.right):
                 self._random.add(declaration)
-            if (
-                isinstance(declaration, Definition)
-                and not declaration.target.keys
-                and self.per_row(declaration.right)
-            ):
+            if is_unindexed and self.per_row(declaration.right):
                 self._per_row.add(declaration)
 
     def column(self, node: Node) -> str | None:
@@ -119,9 +119,10 @@ class Scope:
 
     def is_plain_data(self, node: Node) -> bool:
         """Whether each row alone settles the value, before it is known which rows are fitted."""
-        return not self.is_random(node) and not any(
+        used = self.outline.used_by(node)
+        return all(declaration in self._plain for declaration in used) and not any(
             is_reduction(part) or isinstance(part, Index) or is_call(part, "rep", *CAPITALS)
-            for part in self.outline.reached(node)
+            for part in walk(node)
         )
 
     def columns_in(

@@ -14,6 +14,7 @@ from bayesdeck.kernel.graph.expression import Axis
 from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.scenarios.language.axes import InlineRows, Rows
 from bayesdeck.scenarios.language.frames import Frame, distinct
+from bayesdeck.scenarios.language.limits import MOST_NESTED_LAGS
 from bayesdeck.scenarios.language.outline import dependencies_first, parts
 from bayesdeck.scenarios.language.scope import Scope
 from bayesdeck.scenarios.language.syntax import (
@@ -38,7 +39,7 @@ Gaps = Flags | None
 # The lags that lead to a frame: by which columns, and how far.
 Steps = tuple[tuple[int, tuple[str, ...]], ...]
 # Where a condition on plain data holds. It may say anything of rows in which it has no value.
-Holds = Callable[[Scope, Node, Frame], Flags]
+Holds = Callable[[Scope, Frame], Callable[[Node], Flags]]
 
 
 class Sheet:
@@ -47,7 +48,8 @@ class Sheet:
     def __init__(self, scope: Scope, table: Table, holds: Holds, hidden: Gaps = None) -> None:
         self.scope, self.table = scope, table
         self._hidden = hidden
-        self._holds = cache(lambda condition: holds(scope, condition, self.everything()))
+        test = cache(lambda: holds(scope, self.everything()))
+        self._holds = cache(lambda condition: test()(condition))
         self._frames: dict[bytes, Frame] = {}
         self._declared_gaps: dict[Declaration, Gaps] = {}
         self._column_gaps = cache(self._find_column_gaps)
@@ -112,6 +114,8 @@ class Sheet:
         joined = path and path[-1][1] == by
         path = (*path[:-1], (path[-1][0] + steps, by)) if joined else (*path, (steps, by))
         if (frame.axis, path) not in self._shifted:
+            if len(path) > MOST_NESTED_LAGS:
+                raise lag.at.error("Too many lags by different columns nest here.", "Use one by=.")
             shifted = Frame(self, self._earlier(steps, by)[frame.rows], frame.axis)
             self._shifted[frame.axis, path], self._origins[shifted] = shifted, path
         return self._shifted[frame.axis, path]

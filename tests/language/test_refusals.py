@@ -140,3 +140,14 @@ def test_data_with_no_observe_line_is_refused_unless_the_prior_is_wanted(tmp_pat
 def test_a_model_past_the_limit_of_lines_is_refused(tmp_path):
     model = "\n".join(f"u{n} ~ normal(0, 1)" for n in range(5001))
     assert "5,001 lines" in refusal(tmp_path, model).cause
+
+
+def test_named_quantities_past_their_limit_are_refused(tmp_path):
+    model = "m ~ normal(0, 1)\n" + "\n".join(f"q{n}[200000] = m" for n in range(5))
+    assert "1,000,001 values" in refusal(tmp_path, model).cause
+
+
+def test_lags_that_would_double_at_each_line_are_refused(tmp_path):
+    lines = [f"e{n + 1} = lag(e{n}, by=g) + lag(e{n}, by=sex)" for n in range(40)]
+    model = "\n".join(["e0 = x", *lines, START + "observe y ~ normal(m, 1)"])
+    assert "Too many lags" in refusal(tmp_path, model, CSV).cause

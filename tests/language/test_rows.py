@@ -91,3 +91,9 @@ def test_nothing_in_the_fit_depends_on_a_held_out_row(tmp_path):
         return reported(analysis), [np.ravel(n.payload).tolist() for n in nodes]
 
     assert numbers(3, 4, "a") == numbers(1e6, -1e6, "new")
+
+
+def test_a_long_chain_of_conditions_on_a_column_with_gaps(tmp_path):
+    lines = [f"e{n + 1} = where(e{n} > 0, -e{n}, 1 - e{n})" for n in range(1000)]
+    model = "\n".join(["e0 = x", *lines, LINE.format("e1000")])
+    assert predictor(analysed(tmp_path, model, as_csv(y=[1, 2], x=[1, None]))) == [501]
