@@ -13,6 +13,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesdeck.scenarios.export.patient_file import patiently
 from bayesdeck.scenarios.results.posterior import Posterior
 from bayesdeck.scenarios.results.sampling import Sampling
 from bayesdeck.scenarios.results.snapshot import Result, Snapshot
@@ -34,8 +35,7 @@ def write_netcdf(
     """Returns a sentence for each thing left out."""
     omissions = []
     variants = _Names()
-    # Through a file of Python's, so that a full disk is an OSError like any other.
-    with path.open("w+b") as stream, h5netcdf.File(stream, "w") as file:
+    with patiently(path) as stream, h5netcdf.File(stream, "w") as file:
         file.attrs.update(title=_text(result.title), **_library())
         if scenario:
             file.attrs["scenario"] = _text(scenario.text)

@@ -62,7 +62,3 @@ def kept_by(
         source = KeptStudy(scenario, workers=workers, scheduler=scheduler)
     source.keeping, keeper.on_stop_request = keeper, source.stop
     return source
-
-
-def folder_of(source: Source) -> Path | None:
-    return source.keeping.run.folder if isinstance(source, Kept) and source.keeping.run else None

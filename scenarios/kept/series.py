@@ -39,6 +39,8 @@ class Extent:
 
 def read_series(folder: Path, extent: Extent) -> Array:
     """Mapped, not read, so that opening a run costs the same at any length."""
+    if np.dtype(extent.dtype).kind not in "fiub":
+        raise ValueError(f"{extent.file} does not hold numbers")
     if not extent.size:
         return np.empty(extent.shape, extent.dtype)
     offset = len(extent.header)

@@ -148,7 +148,7 @@ def test_new_writes_a_scenario_that_runs(tmp_path):
 def test_compare_ranks_variants_and_refuses_other_rows(tmp_path):
     file = sites(tmp_path, "[variants.apart]\n[variants.far]\nvalues.prior_sd = 0.01\n")
     models = bayesdeck("compare", file, "--json").json["models"]
-    assert [model["name"] for model in models] == ["sites: apart", "sites: far"]
+    assert [model["name"] for model in models] == ["apart", "far"]
     assert models[1]["difference"] == pytest.approx(models[1]["elpd"] - models[0]["elpd"])
     (tmp_path / "fewer.toml").write_text('where = "row < 30"\n' + file.read_text())
     refused = bayesdeck("compare", file, tmp_path / "fewer.toml")

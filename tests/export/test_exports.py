@@ -1,10 +1,13 @@
 import csv
+import os
+import resource
+import subprocess
 from html.parser import HTMLParser
 
 import h5netcdf
 import numpy as np
 import pytest
-from command_line import SITES, bayesdeck, sites
+from command_line import PROGRAM, SITES, bayesdeck, sites
 from scipy import stats
 
 from bayesdeck.scenarios.errors import InputError
@@ -117,6 +120,19 @@ def test_html_loads_nothing_and_keeps_text_as_text(exported):
     assert tags.count("svg") > 10
     assert {MARKUP, "a[<b>&]", "Trace of mu"} <= set(words)
     assert any("observe y ~ normal(a[site], sigma)" in text for text in words)
+
+
+@pytest.mark.parametrize("room", [100, 20_000, 1_000_000])
+def test_a_full_disk_under_netcdf_is_an_error_like_any_other(exported, tmp_path, room):
+    done = subprocess.run(
+        [*PROGRAM, "attach", exported[0] / "kept", "--export", tmp_path / "fit.nc"],
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
+    )
+    assert (done.returncode, done.stdout) == (2, b"")
+    assert b"cannot be written" in done.stderr
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_failed_export_leaves_the_earlier_one(tmp_path):

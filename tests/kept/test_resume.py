@@ -189,6 +189,7 @@ def test_a_full_disk_damages_nothing(tmp_path):
         [*PROGRAM, "resume", out, "--draws", "3000"],
         capture_output=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
     )
     assert (full.returncode, full.stdout) == (2, b"")
     assert b"What was kept is whole" in full.stderr

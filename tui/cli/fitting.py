@@ -117,7 +117,8 @@ def _scored(options: Namespace, sources: list[Kept]) -> dict[str, Snapshot]:
         if result.error:
             raise result.error
         for fitted in result.runs:
-            label = f"{name}: {fitted.variant}" if fitted.variant else name
+            label = f"{name}: {fitted.variant}" if len(scenarios) > 1 else fitted.variant
+            label = label if fitted.variant else name
             if fitted.loo is None:
                 reasons = " ".join(finding.text for finding in fitted.findings[:1])
                 raise InputError(f"{label} could not be scored.", reasons)

@@ -62,6 +62,9 @@ def verdict_lines(run: Snapshot) -> list[tuple[Mark, str, str]]:
     lines = []
     for subject in Subject:
         verdict = stated.get(subject)
+        if run.calibration and verdict and verdict.mark is Mark.UNEXAMINED:
+            # A study has no data of the user's to judge a prior or a model by.
+            verdict = verdict if subject is Subject.COMPUTATION else None
         told = [(verdict.mark, f"{verdict.text} {verdict.next_step}".rstrip())] if verdict else []
         told += [
             (MARKS[finding.severity], figures.plain(finding.text))
@@ -100,7 +103,10 @@ def _computation(run: Snapshot) -> tuple[Mark, str]:
             return Mark.FAILED, "The computation cannot be trusted."
         return Mark.PENDING, f"Not judged yet: {run.progress.stage}."
     if run.calibration:
-        return Mark.PASSED, f"{figures.counted(run.calibration.done, 'simulation')} were fitted."
+        fitted = figures.counted(run.calibration.done, "simulation")
+        if all(c.uniform_p >= 0 and not c.flagged for c in run.calibration.parameters):
+            return Mark.PASSED, f"The truth's ranks are level in {fitted}."
+        return Mark.PASSED, f"{fitted} were fitted."
     if run.sampling and run.posterior and run.posterior.summary:
         return Mark.PASSED, _agreement(run)
     return Mark.PASSED, {
