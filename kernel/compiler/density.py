@@ -11,6 +11,7 @@ from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.compiler.arguments import padded_zeros
 from bayesdeck.kernel.compiler.coordinates import Block, blocks_for
 from bayesdeck.kernel.compiler.cost import operations_in
+from bayesdeck.kernel.compiler.lanes import WIDTH
 from bayesdeck.kernel.compiler.native import native_function
 from bayesdeck.kernel.compiler.program import Lowering
 from bayesdeck.kernel.compiler.rows import log_likelihood
@@ -42,7 +43,7 @@ class Density:
         self.funnelled = any(block.funnelled for block in blocks)
         # Rows laid out as a position is: hierarchies' precisions, their weighted means, and then
         # their loadings beside the plain unknowns' weights.
-        self.centring = padded_zeros(3 * self.size + 8)[: 3 * self.size].reshape(3, self.size)
+        self.centring = padded_zeros(3 * self.size + WIDTH)[: 3 * self.size].reshape(3, self.size)
         self._centring_inputs = {
             part: self.centring[row, self.spans[block]]
             for block in self.hierarchical

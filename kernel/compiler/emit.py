@@ -34,6 +34,7 @@ SIGNATURE = types.void(
 )
 # Past this, a copy of each long function at each use would take many seconds to compile.
 _MOST_STEPS_INLINED = 1000
+_PREFETCH_NUMBERS = 1024
 _ZEROS = ir.Constant(VECTOR, None)
 _FOLDS = {"sum": (0.0, add), "max": (-math.inf, maximum)}
 
@@ -217,7 +218,16 @@ class _Emitter:
         builder, count = self.builder, self._slot(axis)
         tile = builder.gep(self._address(step.slots[0], DOUBLE), [builder.mul(self.place, count)])
         with cgutils.for_range(builder, count) as column:
-            yield column.index, self._load_vector(tile, builder.mul(column.index, INTEGER(WIDTH)))
+            at = builder.mul(column.index, INTEGER(WIDTH))
+            if step.op == "matrix_product":
+                self._prefetch(builder.gep(tile, [at]))
+            yield column.index, self._load_vector(tile, at)
+
+    def _prefetch(self, memory: Any) -> None:
+        """A matrix larger than the cache would otherwise arrive only as fast as it is used."""
+        for line in range(0, WIDTH, 8):
+            ahead = self.builder.gep(memory, [INTEGER(_PREFETCH_NUMBERS + line)])
+            call(self.builder, "llvm.prefetch.p0", ir.VoidType(), ahead, *map(INDEX, (0, 3, 1)))
 
     def _places(self, step: Step) -> list[Any]:
         builder = self.builder

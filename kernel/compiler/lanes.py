@@ -1,7 +1,7 @@
-"""Arithmetic that writes machine instructions, for one number or for eight side by side.
+"""Arithmetic that writes machine instructions, for one number or for many side by side.
 
-Loops over rows are written eight lanes at a time rather than left to LLVM's vectoriser, which gives
-up on gathers, on many arrays and on calls. LLVM fits the eight to whatever registers the CPU has.
+Loops over rows are written `WIDTH` lanes at a time rather than left to LLVM's vectoriser, which
+gives up on gathers, on many arrays and on calls. LLVM fits them to whatever registers the CPU has.
 """
 
 from __future__ import annotations
@@ -10,10 +10,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils
 
-WIDTH = 8
+# Two registers' worth, so that one computes while the other waits on its last result.
+WIDTH = 16 if binding.get_host_cpu_features().get("avx512f") else 8
 DOUBLE, INTEGER, INDEX = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
 VECTOR = ir.VectorType(DOUBLE, WIDTH)
 

@@ -11,6 +11,7 @@ from typing import Any
 import llvmlite.binding
 
 from bayesdeck.kernel.cache import cache_folder
+from bayesdeck.kernel.compiler.lanes import WIDTH
 from bayesdeck.kernel.compiler.program import Program
 from bayesdeck.kernel.compiler.vector_math import library_symbol
 from bayesdeck.kernel.graph.array_operations import TAIL_FUNCTIONS
@@ -48,7 +49,7 @@ def _load(program: Program) -> Any:
         from bayesdeck.kernel.special import tails
 
         llvmlite.binding.add_symbol(library_symbol(op), tails.address(op))
-    digest = hashlib.sha256(repr(program).encode()).hexdigest()[:24]
+    digest = hashlib.sha256(repr((WIDTH, program)).encode()).hexdigest()[:24]
     folder = cache_folder(Path(__file__).resolve().parent)
     source = folder / f"bayesdeck_density_{digest}.py"
     if not source.exists():
