@@ -22,7 +22,7 @@ def quantiles(rows: Floats, probabilities: Sequence[float], order: Indices | Non
     return result
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def normal_scores(size: int) -> Floats:
     """Blom's scores at ranks 1, 1.5, … size. SciPy's would cost an ordinary run its import."""
     probabilities = (np.arange(2, size + 1) / 2 - 3 / 8) / (size + 1 / 4)
