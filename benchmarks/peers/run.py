@@ -16,10 +16,13 @@ parser.add_argument("form", choices=("centred", "non-centred"))
 parser.add_argument("data", type=Path)
 parser.add_argument("cores", type=int)
 parser.add_argument("seeds", type=int, nargs="+")
+parser.add_argument("--anew", action="store_true", help="as after an edit, which Stan must build")
 options = parser.parse_args()
 
 peer = importlib.import_module(f"with_{options.peer}")
 name, data = inputs.read(options.data)
+if options.anew and options.peer == "cmdstan":
+    peer.compiled(name, options.form == "centred", anew=True)
 sample = peer.sampler(name, data, options.form == "centred", options.setting, options.cores)
 print(flush=True)
 for seed in options.seeds:

@@ -14,8 +14,10 @@ OPTIONS = {"CXXFLAGS_OPTIM": "-march=native", "O": 3, "PRECOMPILED_HEADERS": "tr
 INDEXES = ("item", "person", "county", "first", "second")
 
 
-def compiled(name, anew=False):
-    source = shutil.copytree(PROGRAMS, BUILT, dirs_exist_ok=True) / f"{name}.stan"
+def compiled(name, centred, anew=False):
+    form = "centred" if centred else "non-centred"
+    folder = shutil.copytree(PROGRAMS / form, BUILT / form, dirs_exist_ok=True)
+    source = shutil.copy2(PROGRAMS / f"{name}.stan", folder)
     return CmdStanModel(
         stan_file=source, stanc_options={"O1": True}, cpp_options=OPTIONS, force_compile=anew
     )
@@ -23,9 +25,9 @@ def compiled(name, anew=False):
 
 def sampler(name, data, centred, setting, cores):
     logging.getLogger("cmdstanpy").disabled = True
-    model = compiled(name)
+    model = compiled(name, centred)
     given = {key: value + 1 if key in INDEXES else value for key, value in data.items()}
-    given |= {"N": len(data.get("y", data.get("time"))), "centred": int(centred)}
+    given |= {"N": len(data.get("y", data.get("time")))}
     given |= {"K": data["X"].shape[1]} if "X" in data else {}
 
     def sample(seed):

@@ -1,5 +1,5 @@
 #include groups.stan
-data { int N, centred; array[N] int item, person, y; }
+data { int N; array[N] int item, person, y; }
 transformed data { int I = max(item), J = max(person); }
 parameters {
   real<lower=0> sigma_theta, sigma_a, sigma_b;
@@ -8,15 +8,15 @@ parameters {
   vector[I] a_raw, b_raw;
 }
 transformed parameters {
-  vector[J] theta = effects(theta_raw, 0, sigma_theta, centred);
-  vector[I] a = exp(effects(a_raw, 0, sigma_a, centred));
-  vector[I] b = effects(b_raw, mu_b, sigma_b, centred);
+  vector[J] theta = effects(theta_raw, 0, sigma_theta);
+  vector[I] a = exp(effects(a_raw, 0, sigma_a));
+  vector[I] b = effects(b_raw, mu_b, sigma_b);
 }
 model {
   [sigma_theta, sigma_a, sigma_b] ~ cauchy(0, 2);
   mu_b ~ normal(0, 5);
-  theta_raw ~ raw(0, sigma_theta, centred);
-  a_raw ~ raw(0, sigma_a, centred);
-  b_raw ~ raw(mu_b, sigma_b, centred);
+  theta_raw ~ raw(0, sigma_theta);
+  a_raw ~ raw(0, sigma_a);
+  b_raw ~ raw(mu_b, sigma_b);
   y ~ bernoulli_logit(a[item] .* (theta[person] - b[item]));
 }
