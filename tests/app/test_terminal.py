@@ -72,6 +72,18 @@ def test_the_persons_own_editor_and_then_silence(coin, folder):
         assert not re.search(rb"\[([0-9;]*;)?[349][0-8](;[0-9;]*)?m", terminal.output)
 
 
+def test_the_screen_is_drawn_again_after_a_suspension():
+    with Terminal() as terminal:
+        terminal.until("q quit")
+        terminal.send("\x1a")
+        terminal.until(lambda _: os.waitpid(terminal.process.pid, os.WUNTRACED | os.WNOHANG)[0])
+        terminal.watch(0.2)
+        assert terminal.usable
+        terminal.screen.reset()
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.until("q quit", seconds=30)
+
+
 def test_a_hang_up_keeps_the_run(coin):
     coin.write_text(SLOW_COIN.replace("pace = 200", "").replace("100000", "20000000"))
     with Terminal(coin, env={"TERM": "xterm"}) as terminal:

@@ -64,6 +64,7 @@ class DeckApp(App[int], inherit_bindings=False):
         with self.controls.telling_errors():
             self._opening(self)
         self.draw()
+        self.app_resume_signal.subscribe(self, lambda _: self.canvas.refresh(), immediate=True)
         self.set_interval(_SECONDS_A_TICK, self._tick)
 
     def on_resize(self, event: events.Resize) -> None:

@@ -54,6 +54,7 @@ def _read(pane: Pane) -> None:
     assert pane.path
     try:
         table = read_table(pane.path)
+        table.read_all()
         sketches = tuple(_sketch(table, name) for name in table.names[:_MOST_COLUMNS])
         _surveys[pane] = Survey(table.size, len(table.names), sketches)
     except InputError as error:

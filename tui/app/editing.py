@@ -74,7 +74,7 @@ class Editing:
         editor, deck = self.editor, self.state.deck
         if editor is None or editor.text == editor.applied:
             return False
-        editor.applied = editor.text
+        editor.applied, editor.applied_at = editor.text, editor.cursor_location
         deck.perform(replacement(deck.pane.text, editor.text))
         return True
 
@@ -83,7 +83,7 @@ class Editing:
             self.editor.type(text)
 
     def place(self, box: Box | None) -> None:
-        """Keeps the editor in its frame, and takes its cursor to each new error."""
+        """Keeps the editor in its frame, and takes its cursor to an error if it has not moved."""
         editor = self.editor
         if editor is None:
             return
@@ -92,7 +92,11 @@ class Editing:
             self._box = box
             editor.place(box)
         pane = self.state.deck.pane
-        if (error := pane.problem) is not self._pointed_at and editor.text == editor.applied:
+        still = editor.text == editor.applied and editor.applied_at in (
+            None,
+            editor.cursor_location,
+        )
+        if (error := pane.problem) is not self._pointed_at and still:
             self._pointed_at = error
             if error and error.place and (line := fault_line(pane)):
                 column = error.place.column

@@ -55,6 +55,7 @@ def lay_out(state: State) -> Layout:
         top += layout.has_variants
         tab = Tab.OVERVIEW if state.editing else deck.tab
         words = Prose("", banner(scene, tab, state.config.key_for("run")))
+        words.more = "" if state.editing else f"{state.config.key_for('findings')} for more"
         lines = min(len(words.lines(scene.width)), max(height // 6 + 1, 7 if pane.problem else 5))
         lines = _EDITOR_BANNER if state.editing else lines
         layout.banner = Placed(words, Box(side, top, scene.width, lines), 0)

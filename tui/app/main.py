@@ -42,12 +42,22 @@ def run_app(
     # A working thread hands the interpreter back to the screen this soon after being asked.
     sys.setswitchinterval(1e-4)
     app = make_app(paths, sources, script)
+    judged = script is not None
+    # Textual waits for ever to write to a terminal that has gone.
+    last_resort = threading.Timer(5, lambda: os._exit(leave(app, 129, judged=judged)))
+
+    def interrupt(number: int, _: object) -> None:
+        app.interrupt(128 + number)
+        if last_resort.ident is None:
+            last_resort.start()
+
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, lambda number, _: app.interrupt(128 + number))
+            signal.signal(number, interrupt)
     threading.Thread(target=_import_ahead, name="imports", daemon=True).start()
     status = app.run(mouse=app.state.config.mouse)
-    return leave(app, 1 if status is None else status, judged=script is not None)
+    last_resort.cancel()
+    return leave(app, 1 if status is None else status, judged=judged)
 
 
 def make_app(

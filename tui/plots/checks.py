@@ -46,6 +46,12 @@ def check_table(title: str, checks: Sequence[Named], cursor: int | None = None) 
         check = checks[row][1]
         x = _span(check)
         inline.histogram(sheet, x, check.replicates, Ink.ACCENT)
+        # Where most replicates tie with the observed value, its mark would hide their one bar.
+        at = x.cell(check.observed, sheet.width)
+        around = sheet.part(max(at - 1, 0), 0, 3)
+        if np.mean(check.replicates == check.observed) > 0.25 and sheet.characters[0, at] > "▄":
+            blank = around.characters == " "
+            around.characters[blank], around.inks[blank] = sheet.characters[0, at], Ink.ACCENT
         inline.pin(sheet, x, check.observed, "▲", Ink.WARN if check.flagged else Ink.STRONG)
 
     def observed(row: int) -> Span:

@@ -110,8 +110,11 @@ def overlaid(
     level = bool(max(peaks) > 12 * min(peaks))
     key += legend(("", Ink.MUTED, "peaks drawn level")) if level else []
     drawn = sorted(int(layer.tag) - 1 for layer in layers if layer.tag)
-    key += legend(*((str(n + 1), series_ink(n), runs[n].variant) for n in drawn))
-    return Picture(title, lambda sheet: _draw(sheet, layers, limits, level=level), key, 36)
+    named = key + legend(*((str(n + 1), series_ink(n), runs[n].variant) for n in drawn))
+    brief = [*key, (" variant ", Ink.MUTED), *((f"{n + 1} ", series_ink(n)) for n in drawn)]
+    return Picture(
+        title, lambda sheet: _draw(sheet, layers, limits, level=level), named, 36, 7, brief
+    )
 
 
 def _neighbours(runs: Sequence[Snapshot], chosen: int) -> list[int]:

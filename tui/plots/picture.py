@@ -21,6 +21,8 @@ class Picture:
     # Borders included.
     least_width: int = 26
     least_height: int = 7
+    # Stands in for a legend that would be cut short.
+    brief_legend: Sequence[Span] = ()
 
     def heights(self, width: int) -> tuple[int, int | None]:
         """The least that is worth showing, and the most that it can use."""
@@ -28,7 +30,8 @@ class Picture:
 
     def paint(self, sheet: Sheet, scroll: int = 0) -> None:
         self.draw(sheet.frame(self.title))
-        _caption(sheet, self.legend)
+        fits = span_width(self.legend) < sheet.width - 1
+        _caption(sheet, self.legend if fits else self.brief_legend or self.legend)
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +164,8 @@ class Prose:
     legend: Sequence[Span] = ()
     least_width: int = 34
     least_rows: int = 3
+    # With no title: what it says where it is cut short.
+    more: str = ""
     _lines: dict[int, list[list[Span]]] = field(default_factory=dict)
 
     def heights(self, width: int) -> tuple[int, int | None]:
@@ -176,7 +181,7 @@ class Prose:
         if self.title:
             _caption(sheet, self.legend, rows, len(lines))
         elif len(rows) < len(lines):
-            sheet.write_right(sheet.width, sheet.height - 1, " … f for more ", Ink.ACCENT)
+            sheet.write_right(sheet.width, sheet.height - 1, f" … {self.more} ", Ink.ACCENT)
 
     def rows_in_view(self, width: int, height: int, scroll: int) -> range:
         count, room = len(self.lines(width)), height - 2 * bool(self.title)

@@ -19,6 +19,7 @@ class Editor(TextArea):
 
     def __init__(self, text: str, line: int, theme: Theme) -> None:
         self.applied = _harmless(text)
+        self.applied_at: tuple[int, int] | None = None
         super().__init__(self.applied, show_line_numbers=True)
         self.cursor_blink, self._line = False, line
         self.register_theme(

@@ -80,4 +80,6 @@ def calibration(scene: Scene) -> Rows:
         tables.append([variants.coverage_by_parameter(study.parameters, chosen)])
     ranks = variants.truth_ranks(chosen, run.variant)
     ranks.title += f" · {study.done:,} of {study.reps:,} fits, {study.failed:,} failed"
+    if len(scene.runs) > 1 and scene.height < _ROOMY:
+        return [*tables, [ranks], parts.about(scene)]
     return [[ranks], *tables, parts.about(scene)]

@@ -53,8 +53,7 @@ def chains(scene: Scene) -> Rows:
     if scene.width >= 110:
         close = [traces.close_up(run, column), *mixing]
         return [[trace, traces.ranks(run, column)], [*table, *growth], close, [told]]
-    middle = [table[0], mixing[0]]
-    rest = [traces.close_up(run, column), *mixing[1:], *table[1:]]
+    middle, rest = (table + mixing)[:2], [traces.close_up(run, column), *(table + mixing)[2:]]
     return [[trace, traces.ranks(run, column)], middle, [*growth], rest, [told]]
 
 
