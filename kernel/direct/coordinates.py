@@ -22,7 +22,6 @@ class Coordinates:
         self.size = self._ends[-1]
         places = [(u, place) for u in unknowns for place in range(u.symbol.size)]
         self.unknowns = [unknown for unknown, _ in places]
-        self.elements = [place for _, place in places]
         self.names = [
             f"{u.name}[{u.symbol.axis.label(place)}]" if u.symbol.axis else u.name
             for u, place in places

@@ -58,7 +58,7 @@ class ExactPosterior:
 
     def marginal(self, expression: Expr) -> Law | None:
         form = self._form(expression)
-        return form and self._law(form, expression.size)
+        return None if form is None else self._law(form, expression.size)
 
     def mean(self, expression: Expr) -> Floats | None:
         form = self._form(expression)

@@ -20,6 +20,7 @@ from bayesdeck.kernel.direct.tabulated import (
     GridMarginal,
     Tabulated,
     share_below,
+    shared_digits,
     widths_of,
 )
 from bayesdeck.kernel.graph.evaluate import Evaluator, blocks
@@ -81,7 +82,7 @@ class GridPosterior:
 
     def mean(self, expression: Expr) -> Floats | None:
         marginal = self.marginal(expression)
-        return marginal and marginal.mean
+        return None if marginal is None else marginal.mean
 
     def probability(self, condition: Expr) -> Floats | None:
         """A cell through which a comparison changes counts in part."""
@@ -91,7 +92,8 @@ class GridPosterior:
             np.tensordot(mass, self._truth(condition, mesh), mass.ndim)
             for mesh, mass in self._both()
         )
-        return np.clip(fine, 0, 1) if (np.abs(fine - rough) < AGREEMENT / 2).all() else None
+        agreed = (np.abs(fine - rough) < AGREEMENT / 2).all()
+        return np.clip(shared_digits(fine, rough), 0, 1) if agreed else None
 
     def prior_weight(self, unknown: Expr) -> None:
         return None
@@ -103,7 +105,7 @@ class GridPosterior:
         ticks, halves = [], []
         for column in values.T:
             table = Tabulated(column.reshape(self._fine.mass.shape), self._fine.mass)
-            low, high = plotted_range(lambda level, t=table: np.array(t.quantile(level)))  # type: ignore[misc]
+            low, high = plotted_range(np.vectorize(table.quantile))
             halves.append((high - low) / (2 * _HEAT_MAP_CELLS))
             ticks.append(np.linspace(low + halves[-1], high - halves[-1], _HEAT_MAP_CELLS))
         middles = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)

@@ -127,10 +127,10 @@ class Normal(Law):
         return self.location + np.where(self.scale == 0, 0, self.scale * special.ndtri(level))
 
     def below(self, x: Floats) -> Floats:
-        return np.nan_to_num(special.ndtr((x - self.location) / self.scale))
+        return _share((x - self.location) / self.scale)
 
     def above(self, x: Floats) -> Floats:
-        return np.nan_to_num(special.ndtr((self.location - x) / self.scale))
+        return _share((self.location - x) / self.scale)
 
     def atom(self, x: Floats) -> Floats:
         return np.asarray((self.scale == 0) & (x == self.location), dtype=np.float64)
@@ -204,6 +204,11 @@ class Scaled(Law):
         if lower.all():
             return self.law.below(x)
         return np.where(lower, self.law.below(x), self.law.above(x))
+
+
+def _share(z: Floats) -> Floats:
+    """Φ(z). A known number has no mass to either side of itself, where z is 0 / 0."""
+    return np.asarray(np.nan_to_num(special.ndtr(z)))
 
 
 def _whole(x: Floats) -> Floats:

@@ -104,9 +104,13 @@ class Mesh:
         return self.frame.points([r.coordinate(m) for r, m in zip(rulers, marks.T, strict=True)])
 
     def roughness(self) -> float:
-        """The mass that jumps and spikes may misplace. A smooth density has next to none."""
-        fourths = (np.diff(self.mass, 4, axis) for axis in range(self.mass.ndim))
-        return float(sum(np.abs(fourth).sum() for fourth in fourths) / 16)
+        """The mass that jumps and spikes may misplace along either direction.
+
+        A smooth density has next to none, and one jump has half a cell's. The errors of many small
+        steps, as along a slanting edge, fall either way, so they add in squares.
+        """
+        fourths = (np.diff(self._margin(axis), 4) for axis in range(self.mass.ndim))
+        return float(sum(np.linalg.norm(fourth) for fourth in fourths) / 9)
 
     def distance(self, other: "Mesh") -> float:
         """The largest difference in total mass, or in cumulative mass along a direction."""
@@ -117,8 +121,10 @@ class Mesh:
         return float(np.nan_to_num(np.max(gaps), nan=1))
 
     def _cdf(self, axis: int) -> tuple[Floats, Floats]:
-        mass = np.moveaxis(self.mass, axis, 0).reshape(self.cells, -1).sum(axis=1)
-        return self.marks[axis] + self.steps[axis] / 2, np.cumsum(mass)
+        return self.marks[axis] + self.steps[axis] / 2, np.cumsum(self._margin(axis))
+
+    def _margin(self, axis: int) -> Floats:
+        return np.asarray(np.moveaxis(self.mass, axis, 0).reshape(self.cells, -1).sum(axis=1))
 
 
 def enclosing_box(landscape: Landscape, frame: Frame, cells: int) -> Floats:
@@ -139,6 +145,6 @@ def enclosing_box(landscape: Landscape, frame: Frame, cells: int) -> Floats:
         if not open_sides.any():
             cut = box[0] + mesh.steps * np.array([first - 1, last + 2])
             cut = np.array([np.minimum(cut[0], peaks.min(0)), np.maximum(cut[1], peaks.max(0))])
-            return np.clip(cut, *box)
+            return np.asarray(np.clip(cut, *box))
         growth = np.array([[-0.5], [0.5]]) * (box[1] - box[0])
         box = np.clip(box + open_sides * growth, *furthest)

@@ -13,6 +13,9 @@ from bayesdeck.kernel.graph.model import Model
 from bayesdeck.kernel.simulate import UndrawableError, draw_unknowns
 
 _LADDER = 3.0 ** np.arange(-30, 38)
+# Short steps in every direction of a plane.
+_FAN = np.outer(3.0 ** np.arange(-5, 2), np.exp(2j * np.pi * np.arange(32) / 32))
+_FAN = _FAN.view(np.float64).reshape(-1, 2)
 # A peak with less than e⁻²⁵ of the mass is left out.
 _NEGLIGIBLE = 25.0
 # Below this correlation, a grid along the axes wastes little.
@@ -142,12 +145,18 @@ def _distinct(landscape: Landscape, found: Climbs, directions: Floats) -> list[P
 def _measured(landscape: Landscape, position: Floats, height: float, directions: Floats) -> Peak:
     """It also walks up along a cliff's edge, where a climb gets stuck."""
     moves = np.array([-_LADDER, _LADDER])[:, None, :, None] * directions[:, None]
-    for remaining in reversed(range(25)):
+    for remaining in reversed(range(40)):
         heights = landscape(position + moves)
         fallen = heights < height - 0.5
+        widths = np.where(fallen, _LADDER, _LADDER[-1]).min(axis=-1) / 1.7
         # Beyond a fall lies another peak, not this one's top.
-        onward = np.where(np.cumsum(fallen, axis=-1) == 0, heights, -np.inf)
-        if onward.max() < height + 1e-3 or not remaining:
+        unbroken = np.cumsum(fallen, axis=-1) == 0
+        steps, heights = moves[unbroken], heights[unbroken]
+        if len(position) == 2:
+            aslant = (_FAN * widths.max(axis=0)) @ directions
+            steps = np.vstack([steps, aslant])
+            heights = np.append(heights, landscape(position + aslant))
+        if heights.max(initial=-np.inf) < height + 1e-3 or not remaining:
             break
-        position, height = position + moves[onward == onward.max()][0], float(onward.max())
-    return Peak(position, height, np.where(fallen, _LADDER, _LADDER[-1]).min(axis=-1) / 1.7)
+        position, height = position + steps[heights.argmax()], float(heights.max())
+    return Peak(position, height, widths)

@@ -31,6 +31,13 @@ def share_below(values: Floats, widths: Floats, bound: float) -> Floats:
     return np.where(widths > 0, share, values < bound)
 
 
+def shared_digits(fine: Floats, rough: Floats) -> Floats:
+    """Rounded where the two grids part, as a figure with no MCSE is shown with all its digits."""
+    places = -np.floor(np.log10(np.abs(fine - rough) / 4))
+    pairs = zip(fine.tolist(), places.tolist(), strict=True)
+    return np.array([round(x, int(place)) if np.isfinite(place) else x for x, place in pairs])
+
+
 class Tabulated:
     def __init__(self, values: Floats, mass: Floats) -> None:
         held, heavy = mass > 0, mass > _SLIGHT_MASS
@@ -139,6 +146,7 @@ class GridMarginal:
     def quantile(self, level: float) -> Floats:
         found = self._unchecked(level)
         levels = [rough.cdf(x) for (_, rough), x in zip(self.places, found, strict=True)]
+        found = shared_digits(found, np.array([rough.quantile(level) for _, rough in self.places]))
         return np.where(np.abs(np.array(levels) - level) < AGREEMENT, found, np.nan)
 
     def curves(self) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ Tail = Callable[..., Floats]
 
 def log_gamma_lower(a: ArrayLike, x: ArrayLike) -> Floats:
     def far(a: Floats, x: Floats) -> Floats:
-        return np.subtract(fractions.gamma_lower(a, x), special.gammaln(a))
+        return np.asarray(fractions.gamma_lower(a, x) - special.gammaln(a))
 
     return _log_tail(special.gammainc, special.gammaincc, far, a, x)
 
@@ -29,7 +29,7 @@ def log_gamma_upper(a: ArrayLike, x: ArrayLike) -> Floats:
 
 def log_beta_lower(a: ArrayLike, b: ArrayLike, x: ArrayLike) -> Floats:
     def far(a: Floats, b: Floats, x: Floats) -> Floats:
-        return np.subtract(fractions.beta_lower(a, b, x), special.betaln(a, b))
+        return np.asarray(fractions.beta_lower(a, b, x) - special.betaln(a, b))
 
     return _log_tail(special.betainc, special.betaincc, far, a, b, x)
 

@@ -47,7 +47,8 @@ class Solution:
             gaps = {name: np.isnan(figures.get(name, np.nan)) for name in _QUANTILES}
             # An unknown's moments are missing only where they may not exist.
             if not (marginal and variable.value.op == "symbol"):
-                gaps |= dict.fromkeys(_MOMENTS, np.isnan(figures.get("sd", np.nan)))
+                missing = np.isnan(marginal.mean + marginal.sd if marginal else np.nan)
+                gaps |= dict.fromkeys(_MOMENTS, missing)
             if any(gap.any() for gap in gaps.values()):
                 drawn = vars(summarise_independent(self.draws.values[..., variable.columns]))
                 for name, gap in gaps.items():

@@ -123,6 +123,14 @@ def test_bounds_that_depend_on_the_other_unknown(grid):
     assert heat.density == approx(expected, rel=1e-3)
 
 
+def test_edges_that_run_aslant(grid):
+    y = np.array([1.0, 2.2, 0.4, 3.0, 1.7, 2.9, 0.9, 2.0])
+    solved = grid(
+        "m ~ flat()\nh ~ flat(lower=0)\nobserve y ~ uniform(m - h, m + h)\nfit = 1.3 / h", {"y": y}
+    )
+    assert_is(solved, "fit", stats.beta(6, 2), 0.01)
+
+
 def test_swapped_labels_are_both_found(grid):
     y = np.concatenate([1000 + Y, 1040 + Y[:6]])
     solved = grid(
