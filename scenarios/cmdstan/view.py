@@ -34,7 +34,9 @@ class ChainsView:
         shown = self._shown()
         if not shown:
             opened = any(file.settings for file in self._files)
-            note = "its draws come after warm-up" if opened else f"for {self._files[0].path.name}"
+            note = (
+                "its draws come after warm-up" if opened else f"no {self._files[0].path.name} yet"
+            )
             return Snapshot(
                 progress=Progress(Stage.WARMING if opened else Stage.WAITING, note=note)
             )

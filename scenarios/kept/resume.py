@@ -28,12 +28,15 @@ def resume_kept(
     """`held` is the run's lock, where it was inherited."""
     with ExitStack() as unless_it_goes_on:
         try:
+            inherited = held is not None
             held = unless_it_goes_on.enter_context(held or lock.acquire(folder))
+            # A request made while this process was starting is meant for it. An older one is not.
+            if not inherited:
+                (folder / STOP).unlink(missing_ok=True)
             run = KeptRun(folder)
             require_same_kernel(run)
             run.require_unedited()
             scenario = _extended(run, changes) if changes else run.scenario()
-            (folder / STOP).unlink(missing_ok=True)
         except OSError as error:
             cause = f"The run cannot be written: {error.strerror}."
             remedy = "Make room, or copy its folder to a place of your own and resume the copy."

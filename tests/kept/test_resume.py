@@ -22,7 +22,7 @@ from bayesdeck.scenarios.results.snapshot import Stage
 from bayesdeck.scenarios.run.job import Job
 
 # Long enough to be caught at work.
-LONG = ["--set", "sampler.draws=5000000", "--set", "checks=[]", "--workers", "1"]
+LONG = ["--set", "sampler.draws=1000000", "--set", "checks=[]", "--workers", "1"]
 
 
 def unbroken(file, *changes):

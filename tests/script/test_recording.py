@@ -62,7 +62,7 @@ def test_a_visit_that_edits_turns_pauses_and_extends_replays_exactly(visit):
 
 
 def test_what_was_stopped_or_failed_is_left_out(visit):
-    visit.give("open sites.toml", "set sampler.draws=5000000", "run", "pause", "stop")
+    visit.give("open sites.toml", "set sampler.draws=1000000", "run", "pause", "stop")
     visit.finish("undo", "run")
     visit.give("ask E(typo)")
     with pytest.raises(InputError):

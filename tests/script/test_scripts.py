@@ -1,8 +1,10 @@
 import re
+import signal
 
 import pytest
 from command_line import bayesdeck, sites
 
+from bayesdeck.scenarios.run.job import Job
 from bayesdeck.tui.script.read import without_comment
 
 
@@ -33,6 +35,13 @@ def test_a_script_changes_runs_tests_and_exports(replay, tmp_path):
     assert (tmp_path / "sites.nc").read_bytes().startswith(b"\x89HDF")
     assert "sigma" in (tmp_path / "sites.svg").read_text(encoding="utf-8")
     assert "prior_sd = 5" in (tmp_path / "sites.toml").read_text()
+
+
+def test_a_report_tells_of_its_revisions(replay, tmp_path):
+    replay("open sites.toml", "run", "set values.prior_sd=0.5", "run", "export sites.html")
+    revisions = (tmp_path / "sites.html").read_text(encoding="utf-8").partition("Revisions")[2]
+    assert "- prior_sd = 5\n+ prior_sd = 0.5" in revisions
+    assert revisions.count("<td>sigma</td>") == 2
 
 
 def test_a_failure_gives_its_line_its_value_and_3(replay):
@@ -144,6 +153,17 @@ def test_commands_out_of_order_and_bad_models_are_refused(replay, lines, told):
     outcome = replay(*lines)
     assert (outcome.status, outcome.out) == (2, "")
     assert told in outcome.err
+
+
+def test_a_signal_ends_the_script_and_not_just_its_run(replay, tmp_path, monkeypatch):
+    def interrupted(job):
+        signal.raise_signal(signal.SIGTERM)
+        job.breathe(60)
+
+    monkeypatch.setattr(Job, "run", interrupted)
+    outcome = replay("open sites.toml", "run", "screenshot after.svg")
+    assert (outcome.status, outcome.out) == (128 + signal.SIGTERM, "")
+    assert not (tmp_path / "after.svg").exists()
 
 
 def test_a_script_as_windows_saves_it(tmp_path):

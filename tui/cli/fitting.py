@@ -147,8 +147,8 @@ def _check_follow_ups(options: Namespace, scenario: Scenario) -> None:
     check_exports(options, scenario)
     if options.predict and not options.predict.is_file():
         raise InputError("There is no such file to predict.", "", Place(str(options.predict)))
-    if scenario.runs[0].calibration and (options.full or options.refit or options.predict):
-        raise InputError("A calibration study has no single fit to assess or to predict from.")
+    if scenario.runs[0].calibration and (options.refit or options.predict):
+        raise InputError("A calibration study has no single fit to refit or to predict from.")
     if options.predict:
         from bayesdeck.scenarios.prediction import check_predictable
 

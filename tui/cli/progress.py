@@ -34,7 +34,9 @@ class Supervisor:
         self._next_line = _FIRST_LINE
         self._visible = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
-    def wait_for(self, work: Callable[[], Outcome]) -> Outcome:
+    def wait_for(
+        self, work: Callable[[], Outcome], call_off: Callable[[], None] = lambda: None
+    ) -> Outcome:
         """On a signal the source is stopped, and given time to save, before this raises."""
         outcome: list[Outcome] = []
         failure: list[BaseException] = []
@@ -56,6 +58,7 @@ class Supervisor:
                 else:
                     self._log()
         except Interrupted:
+            call_off()
             if source := self._source():
                 self._draw("stopping")
                 source.stop()

@@ -92,7 +92,7 @@ def replay(options: Namespace) -> int:
         revision = deck.current.revision if deck.current else None
         return revision.source if revision else None
 
-    Supervisor(at_work).wait_for(player.play_to_end)
+    Supervisor(at_work).wait_for(player.play_to_end, player.stop)
     if options.json:
         result = deck.current and deck.current.result
         remarks = [

@@ -83,7 +83,8 @@ def _revisions(revisions: Sequence[Revision]) -> Iterator[str]:
             yield _code("\n".join(f"{line[0]} {line[1:]}" for line in changes))
         runs = revision.result.runs
         yield _table(side_by_side.overview_table(runs))
-        for run in runs:
+        for run in runs[:_MOST_VARIANTS_DRAWN]:
+            yield f'<p class="note">{text(run.variant)}</p>' if run.variant else ""
             yield from map(_table, tables.headline_tables(run))
         before = revision.text
 
@@ -97,8 +98,10 @@ def _code(source: str) -> str:
 
 
 def _table(table: Table) -> str:
-    head = "".join(f"<th>{text(cell)}</th>" for cell in table.header)
-    rows = ("".join(f"<td>{text(cell)}</td>" for cell in row) for row in table.rows)
+    last = len(table.header) - 1
+    filled = [c for c in range(last + 1) if c == last or any(row[c] for row in table.rows)]
+    head = "".join(f"<th>{text(table.header[c])}</th>" for c in filled)
+    rows = ("".join(f"<td>{text(row[c])}</td>" for c in filled) for row in table.rows)
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     note = f'<p class="note">{text(table.note)}</p>' if table.note else ""
     return f'<div class="figures"><table><thead><tr>{head}</tr></thead>{body}</table></div>{note}'

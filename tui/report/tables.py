@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,10 +52,13 @@ def assessment_tables(run: Snapshot, most: int) -> list[Table]:
 
 
 def headline_tables(run: Snapshot) -> list[Table]:
-    """What is still known of a revision that has given up its draws."""
-    return [
-        table for table in (asks_table(run, 5), run.loo and _loo(run.loo)) if table and table.rows
+    """A few rows, by which to tell one revision from another."""
+    tables = [
+        run.posterior and _parameters(run.posterior, bool(run.sampling), 6),
+        asks_table(run, 3),
+        run.loo and _loo(run.loo),
     ]
+    return [replace(table, note="") for table in tables if table and table.rows]
 
 
 def comparison_table(comparison: Comparison) -> Table:

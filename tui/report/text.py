@@ -55,8 +55,12 @@ def table_text(table: Table, width: int) -> str:
     rows = [[plain(cell) for cell in row] for row in (table.header, *table.rows)]
     columns = [c for c in range(1, len(table.header) - 1) if any(row[c] for row in rows[1:])]
     widths = {c: max(cell_len(row[c]) for row in rows) for c in columns}
-    room = max(width - sum(widths.values()) - 2 * len(widths), _LEAST_NAME)
     names = [cell_len(row[0]) for row in rows if any(row[1:])]
+    if max(names) + sum(widths.values()) + 2 * len(widths) > width:
+        # The median is the least missed.
+        widths = {c: own for c, own in widths.items() if table.header[c] != "50%"}
+        columns = list(widths)
+    room = max(width - sum(widths.values()) - 2 * len(widths), _LEAST_NAME)
     indent = max((length for length in names if length <= room), default=_LEAST_NAME)
     lines = []
     for name, *cells, remark in rows:

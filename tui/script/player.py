@@ -131,7 +131,8 @@ class Player:
                 except InputError as error:
                     if not self._stopped:
                         raise step.blamed(error) from None
-            self.remarks += self._doubts.values()
+            if not self._stopped:
+                self.remarks += self._doubts.values()
         finally:
             self.finished, self._deck.on_say = True, lambda text: None
             self.on_change()
