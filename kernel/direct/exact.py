@@ -8,6 +8,7 @@ from bayesdeck.kernel.arrays import Floats, Indices
 from bayesdeck.kernel.direct.affine import Affine, Term, affine
 from bayesdeck.kernel.direct.conditions import chance_of, chance_of_negative_sum
 from bayesdeck.kernel.direct.conjugate import Conjugacy
+from bayesdeck.kernel.direct.ends import is_crowded, kept_in_order
 from bayesdeck.kernel.direct.gaussian import LinearModel
 from bayesdeck.kernel.direct.laws import Beta, Counts, Gamma, Law, Normal, Scaled
 from bayesdeck.kernel.direct.posterior import NotApplicableError, Streams
@@ -45,6 +46,7 @@ class ExactPosterior:
             if seen.likelihood.name in ("bernoulli", "binomial", "poisson")
         }
         self._symbols = {*self._arguments, *self._normals, *self._replicated}
+        self.crowded = {s for s in self._arguments if is_crowded(self._updated(s, slice(None)))}
 
     def draw(self, streams: Streams, count: int) -> dict[Expr, Floats]:
         drawn = {s: np.broadcast_to(x.value, (count, s.size)) for s, x in self._known.items()}
@@ -54,6 +56,9 @@ class ExactPosterior:
             rng, shape = streams(number), (count, symbol.size)
             is_beta = self._found.updates[symbol].family == "beta"
             drawn[symbol] = rng.beta(a, b, shape) if is_beta else rng.standard_gamma(a, shape) / b
+            if symbol in self.crowded:
+                law = self._updated(symbol, slice(None))
+                drawn[symbol] = kept_in_order(drawn[symbol], law, rng.spawn(1)[0])
         return drawn
 
     def marginal(self, expression: Expr) -> Law | None:
@@ -110,6 +115,8 @@ class ExactPosterior:
         if len(form.terms) != 2 or not all(t.symbol in self._arguments for t in form.terms):
             return None
         one, other = form.terms
+        if self.crowded & {one.symbol, other.symbol}:
+            return None
         if one.symbol is other.symbol and (one.elements == other.elements).any():
             return None
         first = self._law(Affine(form.offset, (one,)), size)
@@ -123,6 +130,9 @@ class ExactPosterior:
         if symbol in self._normals:
             columns = self._normals[symbol] + elements
             return Normal(self._gaussian.mean[columns], self._gaussian.sds[columns])
+        return self._updated(symbol, elements)
+
+    def _updated(self, symbol: Expr, elements: Indices | slice) -> Beta | Gamma:
         family = Beta if self._found.updates[symbol].family == "beta" else Gamma
         return family(*(argument[elements] for argument in self._arguments[symbol]))
 

@@ -63,6 +63,7 @@ class GridPosterior:
                 break
             self._rough, cells = self._fine, int(1.7 * cells)
         self._marginals: dict[Expr, GridMarginal | None] = {}
+        self.crowded: set[Expr] = set()
 
     @property
     def cells(self) -> int:

@@ -59,6 +59,9 @@ class Marginal(Protocol):
 
 
 class DirectPosterior(Protocol):
+    # Unknowns whose draws near an end of their range keep only their order.
+    crowded: set[Expr]
+
     def draw(self, streams: Streams, count: int) -> dict[Expr, Floats]:
         """Independent draws of the unknowns that it solves for."""
 

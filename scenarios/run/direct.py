@@ -1,6 +1,7 @@
 """Solving a model with no chains: exactly, on a grid, or by empirical Bayes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,13 @@ from bayesdeck.kernel.graph.model import Model
 from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.kernel.simulate import draw_unknowns
 from bayesdeck.scenarios.analysis import Analysis
-from bayesdeck.scenarios.run.direct_findings import empirical_findings, grid_findings, refusal
+from bayesdeck.scenarios.results.findings import Finding, Severity
+from bayesdeck.scenarios.run.direct_findings import (
+    crowding_findings,
+    empirical_findings,
+    grid_findings,
+    refusal,
+)
 from bayesdeck.scenarios.run.solution import Solution
 
 
@@ -29,8 +36,10 @@ def solve(
     prior_alone = analysis.scenario.prior
     method = "auto" if prior_alone else method
 
-    def drawn(posterior: DirectPosterior) -> Draws:
-        return _draws(model, posterior, seed, draws)
+    def solution(name: str, posterior: DirectPosterior, *findings: Finding) -> Solution:
+        findings += crowding_findings(model, posterior)
+        gravest_first = sorted(findings, key=lambda each: each.severity is not Severity.FAILURE)
+        return Solution(name, posterior, _draws(model, posterior, seed, draws), (*gravest_first,))
 
     try:
         with np.errstate(all="ignore"):
@@ -38,16 +47,13 @@ def solve(
                 from bayesdeck.kernel.direct.grid import GridPosterior
 
                 grid = GridPosterior(model, breathe)
-                return Solution(method, grid, drawn(grid), grid_findings(grid), grid.heat_map)
+                return replace(solution(method, grid, *grid_findings(grid)), heat_map=grid.heat_map)
             if method == "empirical-bayes":
                 from bayesdeck.kernel.direct.empirical import fit_empirically
 
                 fit = fit_empirically(model, breathe)
-                return Solution(
-                    method, fit.posterior, drawn(fit.posterior), empirical_findings(fit)
-                )
-            exact = _exact(model, prior_alone)
-            return Solution("exact", exact, drawn(exact))
+                return solution(method, fit.posterior, *empirical_findings(fit))
+            return solution("exact", _exact(model, prior_alone))
     except NotApplicableError as error:
         if method == "auto":
             return None

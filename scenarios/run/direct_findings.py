@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesdeck.kernel.direct.posterior import NotApplicableError, Runaway
+from bayesdeck.kernel.direct.posterior import DirectPosterior, NotApplicableError, Runaway
+from bayesdeck.kernel.graph.model import Model
 from bayesdeck.scenarios.assessment.wording import listed, number
 from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
@@ -88,6 +89,25 @@ def empirical_findings(fit: EmpiricalFit) -> tuple[Finding, ...]:
     )
     step = f"{fully} to include it."
     return (Finding("empirical-bayes", Subject.COMPUTATION, Severity.NOTE, problem, step),)
+
+
+def crowding_findings(model: Model, posterior: DirectPosterior) -> tuple[Finding, ...]:
+    if not posterior.crowded:
+        return ()
+    from bayesdeck.kernel.direct.ends import magnifies
+
+    names = [f"{u.name} (line {u.line})" for u in model.unknowns if u.symbol in posterior.crowded]
+    problem = (
+        f"Part of the posterior of {listed(names)} lies nearer to an end of its range than a "
+        "computer's numbers can show. Comparisons hold, but logs, odds and ratios of it cannot be "
+        "computed"
+    )
+    step = "Give its prior shapes of 0.5 or more."
+    uses = {quantity.name: [quantity.value] for quantity in model.quantities}
+    uses |= {unknown.name: list(unknown.prior.arguments) for unknown in model.predicted}
+    if lost := [n for n, own in uses.items() if any(magnifies(x, posterior.crowded) for x in own)]:
+        return (_failure("crowded", f"{problem}, so {listed(lost)} is wrong.", step),)
+    return (Finding("crowded", Subject.COMPUTATION, Severity.NOTE, f"{problem}.", step),)
 
 
 def _running(runaway: Runaway) -> str:

@@ -85,6 +85,11 @@ class Solution:
     @np.errstate(all="ignore")
     def exactly(self, kind: str, expression: Expr, q: float | None = None) -> Floats | None:
         """P, E, SD or Q at each of the expression's places; None if only draws can tell."""
+        if self.posterior.crowded:
+            from bayesdeck.kernel.direct.ends import magnifies
+
+            if magnifies(expression, self.posterior.crowded):
+                return np.full(expression.size, np.nan)
         if kind == "P":
             figure = self.posterior.probability(expression)
         elif kind == "E":

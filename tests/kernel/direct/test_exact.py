@@ -235,6 +235,30 @@ def test_what_is_not_conjugate_is_never_taken_for_it(exact, model, why):
         exact(model, method="exact")
 
 
+@pytest.mark.parametrize(
+    ("family", "likelihood", "first_is_larger"),
+    [
+        ("beta(0.01, shape)", "10 + 0 * shape ~ binomial(10, u[arm])", 3 / 4),
+        ("beta(shape / 10, 1)", "0 * shape ~ binomial(10, u[arm])", 1 / 4),
+        ("gamma(shape / 10, 0.001)", "0 * shape ~ poisson(u[arm])", 1 / 4),
+    ],
+)
+def test_draws_too_near_an_end_for_floats_never_tie(exact, family, likelihood, first_is_larger):
+    """The logs of the distances from the end are all but exponential, with the shapes as rates."""
+    model, arms = (
+        f"u[arm] ~ {family}\nobserve {likelihood}",
+        {"arm": [*"AB"], "shape": [0.01, 0.03]},
+    )
+    solved = exact(model, arms, draws=20_000)
+    first, second = solved.draws("u[A]"), solved.draws("u[B]")
+    assert solved.solution.trusted and solved.codes == ["crowded"]
+    assert (first == second).mean() < 1e-3
+    assert stats.binomtest(int((first > second).sum()), 20_000, first_is_larger).pvalue > ALARM
+    assert solved.exactly('P(u["A"] > u["B"])') is None
+    assert np.isnan(solved.exactly('E(log(u["A"]))'))
+    assert not exact(f'{model}\nratio = u["A"] / u["B"]', arms).solution.trusted
+
+
 def test_more_draws_begin_with_the_same_draws(exact):
     model = (
         "p[g] ~ beta(1, 1)\nr ~ gamma(1, 1)\nobserve hit ~ bernoulli(p[g])\nobserve k ~ poisson(r)"
