@@ -109,23 +109,19 @@ def _parameters(posterior: Posterior, chains: bool, most: int) -> Table | None:
     summary = posterior.summary
     if summary is None:
         return None
-    predictions = [group.columns for group in posterior.groups if group.role == "prediction"]
     rows = []
     for column in chosen_columns(posterior, most):
         name, shown = posterior.names[column], figures.column_figures(summary, column)
         mode = math.nan if summary.mode is None else float(summary.mode[column])
         peak = "" if math.isnan(mode) else figures.estimate(mode, 0, float(summary.sd[column]))
         last = shown[5:] if chains else (peak,)
-        remarks = ["prediction" for span in predictions if span.start <= column < span.stop]
-        remarks += filter(None, [beside_exact(posterior, name)])
-        rows.append((name, *shown[:5], *last, "; ".join(remarks)))
+        rows.append((name, *shown[:5], *last, beside_exact(posterior, name)))
     diagnostics = ("R-hat", "ESS bulk", "tail") if chains else ("mode",)
     which = "the first of each, and the worst mixed" if chains else "the first of each"
-    return Table(
-        ("parameter", "mean", "sd", "2.5%", "50%", "97.5%", *diagnostics, ""),
-        rows,
-        cut(len(rows), len(posterior.names), "parameter", which),
-    )
+    note = cut(len(rows), len(posterior.names), "parameter", which)
+    if predictions := [group.name for group in posterior.groups if group.role == "prediction"]:
+        note = f"A prediction, drawn after sampling: {listed(predictions)}. {note}".rstrip()
+    return Table(("parameter", "mean", "sd", "2.5%", "50%", "97.5%", *diagnostics, ""), rows, note)
 
 
 def beside_exact(posterior: Posterior, name: str) -> str:

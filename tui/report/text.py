@@ -100,10 +100,14 @@ def _variants(runs: Sequence[Snapshot], width: int, most: int) -> list[str]:
         *side_by_side.assessment_tables(runs, most),
     ]
     blocks += (table_text(table, width) for table in shared)
-    accounts = {run.variant: rows_account(run) for run in runs}
-    if len(set(accounts.values())) == 1:
-        return [*blocks, wrapped([rows_account(runs[0]), *simulations_account(runs)], width)]
-    named = [f"{variant}: {sentence}" for variant, sentence in accounts.items() if sentence]
+    accounts: dict[str, list[str]] = {}
+    for run in runs:
+        accounts.setdefault(rows_account(run), []).append(run.variant)
+    named = [
+        f"{'; '.join(variants)}: {sentence}" if len(accounts) > 1 else sentence
+        for sentence, variants in accounts.items()
+        if sentence
+    ]
     return [*blocks, wrapped([*named, *simulations_account(runs)], width)]
 
 
