@@ -103,14 +103,14 @@ def theirs(folder):
     family, g, x, y, count = (given.pop(name) for name in ("family", "g", "x", "y", "count"))
     draws = {name: value if name == "a" else value[..., 0] for name, value in given.items()}
     with pm.Model():
-        a = pm.Normal("a", pm.Normal("mu", 0, 5), pm.HalfNormal("tau", 1), shape=g.max() + 1)
+        a = pm.Normal("a", pm.Normal("mu", 0, 5), pm.HalfNormal("tau", 1), shape=int(g.max()) + 1)
         eta = a[g] + pm.Normal("b", 0, 5) * x
         if family == "normal":
             pm.Normal("y", eta, pm.HalfNormal("s", 2), observed=y)
         elif family == "bernoulli":
             pm.Bernoulli("y", logit_p=eta, observed=y)
         else:
-            pm.NegativeBinomial("y", pm.math.exp(eta), pm.Gamma("s", 2, 0.1), observed=y)
+            pm.NegativeBinomial("y", mu=pm.math.exp(eta), alpha=pm.Gamma("s", 2, 0.1), observed=y)
         tree = az.from_dict({"posterior": draws})
         # As many replicates as bayesdeck made.
         some = az.from_dict({"posterior": {n: v[:, : count // 4] for n, v in draws.items()}})
@@ -132,7 +132,7 @@ def beside_peers(python, folder):
     for case in CASES:
         own = ours(folder, *case)
         command = [python, __file__, "--theirs", folder]
-        peer = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+        peer = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         assert abs(own["elpd"] - peer["elpd"]) < 1e-3, (own, peer)
         cells = [f"{own[t] * 1e3:,.1f} ms, {peer[t] / own[t]:.1f}×" for t in TASKS]
         print("| {} | {:,} | {} | {} | {} | {} |".format(*case, *cells), flush=True)

@@ -15,10 +15,12 @@ from bayesdeck.kernel.graph.evaluate import blocks
 from bayesdeck.kernel.graph.expression import Axis, restrict, symbol
 from bayesdeck.kernel.graph.model import Model, Observation
 from bayesdeck.kernel.predictive.by_rows import RowEvaluator
+from bayesdeck.kernel.predictive.heap import reuse_freed_memory
 from bayesdeck.kernel.samplers.workers import Workers
 
-# Enough to place a row within a few hundredths, which is finer than any plot of them.
-_PIT_DRAWS = 1000
+# Replicates of a row, for its PIT. Many rows need fewer each to show their distribution.
+_PIT_DRAWS = (100, 1000)
+_PIT_VALUES = 500_000
 _BLOCKS_A_BREATH = 32
 _OPERATIONS_A_BLOCK = 3_000_000
 
@@ -42,6 +44,7 @@ def leave_each_out(
     workers: int | None = None,
 ) -> Pointwise:
     """By importance sampling. `efficiency` is the draws' ESS over their number."""
+    reuse_freed_memory()
     tail = min(tail_length(draws.count, efficiency), draws.count // 2)
     scorer, pool = _Scorer(observation, draws), Workers(workers)
     found = np.empty((len(Pointwise._fields), observation.outcome.size))
@@ -110,7 +113,9 @@ class _Scorer:
         self._evaluator = RowEvaluator([log_density, *likelihood.arguments], outcome.axis, draws)
         self._symbols = [symbol("argument", given.axis) for given in likelihood.arguments]
         self._likelihood = likelihood.with_arguments(self._symbols)
-        self._thinning = slice(None, None, max(1, draws.count // _PIT_DRAWS) | 1)
+        wanted = int(np.clip(_PIT_VALUES // outcome.size, *_PIT_DRAWS))
+        # An odd step visits each of the usual four chains.
+        self._thinning = slice(None, None, max(1, draws.count // wanted) | 1)
 
     def at(self, rows: slice) -> tuple[Floats, list[Floats]]:
         """The log likelihood as (rows, draws), and the likelihood's arguments."""
@@ -133,5 +138,7 @@ class _Scorer:
                     (values <= outcome) | self._right[rows],
                 )
             )
-        pit: Floats = below + rng.random(len(weights)) * (not_above - below)
+        # The row counts as one more replicate, so that the PIT is uniform however few there are.
+        own = 1 / weights.shape[1]
+        pit: Floats = (below + rng.random(len(weights)) * (not_above - below + own)) / (1 + own)
         return pit

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesdeck.kernel.arrays import Floats, Indices
 from bayesdeck.kernel.graph.draws import Draws
+from bayesdeck.kernel.predictive.heap import reuse_freed_memory
 from bayesdeck.kernel.predictive.p_values import beyond_all, holm, mid_p, resolves
 from bayesdeck.kernel.samplers.workers import Workers
 from bayesdeck.scenarios.analysis import Analysis
@@ -19,10 +20,13 @@ from bayesdeck.scenarios.results.checks import Check, OutcomeChecks
 from bayesdeck.scenarios.results.findings import Finding
 
 MOST_REPLICATES = 1000
-_FEWEST_REPLICATES = 100
 _FIRST_DRAWS = 1000
-# Replicated values in all. Checks that a user asked for by name may cost ten times as much.
-_DEFAULT_VALUES = 4_000_000
+# So many replicates, if they hold no more than so many values. The more rows there are, the
+# further a misfit stands from the replicates, and the fewer of them show it.
+_BUDGETS = ((MOST_REPLICATES, 4_000_000), (100, 10_000_000))
+_FEWEST_REPLICATES = 40
+# Checks that a user asked for by name may cost this much more.
+_NAMED_ALLOWANCE = 10
 _BLOCK_VALUES = 1 << 16
 _BLOCK_REPLICATES = 125
 _BLOCKS_A_WORKER = 4
@@ -45,8 +49,10 @@ class Checker:
             for observation, planned in plan(analysis, prior).items()
         ]
         rows = sum(tally.replication.rows for tally in self._tallies)
-        values = _DEFAULT_VALUES * (10 if analysis.scenario.checks else 1)
-        self._wanted = min(max(values // max(rows, 1), _FEWEST_REPLICATES), MOST_REPLICATES)
+        allowance = _NAMED_ALLOWANCE if analysis.scenario.checks else 1
+        afforded = (min(most, allowance * values // max(rows, 1)) for most, values in _BUDGETS)
+        self._wanted = max(_FEWEST_REPLICATES, *afforded)
+        reuse_freed_memory()
         widest = max((tally.replication.widest for tally in self._tallies), default=1)
         self._block = min(max(_BLOCK_VALUES // widest, 1), _BLOCK_REPLICATES)
         self._sketches = [Sketch(analysis, tally, seed, prior) for tally in self._tallies]
