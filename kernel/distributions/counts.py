@@ -135,7 +135,7 @@ BERNOULLI: Family = Family(
     "bernoulli",
     {"probability": Domain.PROBABILITY},
     terms=_bernoulli_terms,
-    draw=lambda rng, shape, p: np.heaviside(p - rng.random(shape), 0.0),
+    draw=lambda rng, shape, p: np.abs(np.ceil(p - rng.random(shape))),
     log_cdf=lambda y, p: log1m(p),
     log_sf=lambda y, p: log(p),
     mean=lambda p: p,
