@@ -38,7 +38,8 @@ def kept_in_order(draws: Floats, law: Beta | Gamma, rng: np.random.Generator) ->
     exponential = rng.standard_exponential(draws.shape)
 
     def packed(shape: Floats) -> Floats:
-        return np.maximum(1 - np.log1p(exponential / shape) / np.log1p(_LONGEST_LOG), 1e-4)
+        depth: Floats = np.log1p(exponential / shape) / np.log1p(_LONGEST_LOG)
+        return np.maximum(1 - depth, 1e-4)
 
     if isinstance(law, Gamma):
         return np.where(draws < _NEAR_ZERO, _NEAR_ZERO * packed(law.shape), draws)
