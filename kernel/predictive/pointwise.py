@@ -16,6 +16,7 @@ from bayesdeck.kernel.graph.expression import Axis, restrict, symbol
 from bayesdeck.kernel.graph.model import Model, Observation
 from bayesdeck.kernel.predictive.by_rows import RowEvaluator
 from bayesdeck.kernel.predictive.heap import reuse_freed_memory
+from bayesdeck.kernel.predictive.small_counts import draw_many
 from bayesdeck.kernel.samplers.workers import Workers
 
 # Replicates of a row, for its PIT. Many rows need fewer each to show their distribution.
@@ -128,7 +129,7 @@ class _Scorer:
         weights = weights[:, self._thinning]
         thinned = [argument[:, self._thinning] for argument in arguments]
         bindings = dict(zip(self._symbols, thinned, strict=True))
-        values = self._likelihood.draw(rng, bindings, (len(weights), weights.shape[1]))
+        values = draw_many(self._likelihood, rng, bindings, (len(weights), weights.shape[1]))
         outcome = self._outcome[rows]
         with np.errstate(all="ignore"):
             below, not_above = (

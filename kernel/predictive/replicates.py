@@ -12,6 +12,7 @@ from bayesdeck.kernel.graph.evaluate import Bindings, Evaluator
 from bayesdeck.kernel.graph.expression import Expr, literal, symbol
 from bayesdeck.kernel.graph.functions import sqrt
 from bayesdeck.kernel.graph.model import Observation
+from bayesdeck.kernel.predictive.small_counts import draw_many
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Replication:
 
     def draw(self, rng: np.random.Generator, unknowns: Bindings, count: int) -> Replicates:
         arguments = dict(zip(self._symbols.values(), self._arguments(unknowns), strict=True))
-        values = self.likelihood.draw(rng, arguments, (count, self.rows))
+        values = draw_many(self.likelihood, rng, arguments, (count, self.rows))
         return Replicates(self._censor(rng, values) if self._censor else values, values, arguments)
 
     def residuals(self, arguments: Bindings, *outcomes: Floats) -> list[Floats]:

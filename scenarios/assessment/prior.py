@@ -10,12 +10,12 @@ from bayesdeck.kernel.graph.expression import Expr, symbols_in
 from bayesdeck.kernel.simulate import UndrawableError, draw_unknowns
 from bayesdeck.scenarios.analysis import Analysis
 from bayesdeck.scenarios.assessment.checks import Checker
-from bayesdeck.scenarios.assessment.checks.checker import MOST_REPLICATES
 from bayesdeck.scenarios.assessment.streams import Stream, generator
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 from bayesdeck.scenarios.results.snapshot import PriorView
 
 _DRAWS = 4000
+_FEWEST_DRAWS = 250
 _MOST_NUMBERS = 4_000_000
 
 
@@ -23,7 +23,7 @@ def prior_view(
     analysis: Analysis, seed: int, breathe: Callable[[], None] = lambda: None
 ) -> tuple[PriorView, tuple[Finding, ...]]:
     model, rng = analysis.model, generator(seed, Stream.PRIOR)
-    count = min(max(_MOST_NUMBERS // max(model.width, 1), MOST_REPLICATES), _DRAWS)
+    count = min(max(_MOST_NUMBERS // max(model.width, 1), _FEWEST_DRAWS), _DRAWS)
     drawn: dict[Expr, Floats] = {}
     undrawn: set[Expr] = set()
     findings = []

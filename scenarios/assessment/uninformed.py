@@ -5,6 +5,7 @@ import numpy as np
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.graph.model import Unknown
+from bayesdeck.scenarios.assessment.checks.plan import indexed_groups
 from bayesdeck.scenarios.assessment.priors import top_level
 from bayesdeck.scenarios.assessment.streams import Stream, generator
 from bayesdeck.scenarios.assessment.wording import listed
@@ -15,13 +16,23 @@ from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 _UNMOVED = 0.055
 _DRAWS = 4000
 _GLANCE = 100
+# Among more groups than this, some that are weakly informed are to be expected.
+_MOST_GROUPS = 20
+_MOST_ELEMENTS = 2000
 
 
 def uninformed(draws: Draws, seed: int) -> tuple[Finding, ...]:
     model, rng = draws.model, generator(seed, Stream.PRIOR, 1)
     if draws.count < _GLANCE:
         return ()
-    judged = {u.symbol: u for u in set(top_level(model)) & set(model.sampled) if not u.ordered}
+    groups = {axis for seen in model.observations for axis in indexed_groups(seen)}
+    judged = {
+        unknown.symbol: unknown
+        for unknown in set(top_level(model)) & set(model.sampled)
+        if not unknown.ordered
+        if unknown.symbol.size
+        <= (_MOST_GROUPS if unknown.symbol.axis in groups else _MOST_ELEMENTS)
+    }
     findings = []
     for variable in model.reported:
         if (unknown := judged.get(variable.value)) and unknown.name == variable.name:

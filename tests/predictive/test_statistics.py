@@ -22,6 +22,8 @@ EXPECTED = {
     "min": np.min,
     "max": np.max,
     "zeros": lambda x: np.sum(x == 0),
+    "zero_index": lambda x: x.mean() + np.log((np.sum(x == 0) + 0.5) / len(x)),
+    "zero_share": lambda x: np.mean(x[x <= 2] == 0),
     "skew": stats.skew,
     "kurtosis": kurtosis,
     "lag1": lag1,

@@ -49,11 +49,7 @@ def check_findings(tally: Tally, checks: Sequence[Check], prior: bool) -> Iterat
             f"{number(check.observed)}, against {number(check.lower)} to {number(check.upper)} "
             f"in replicates.{f' Also flagged: {others}.' if others else ''}"
         )
-        step = (
-            f"Check the units of the priors that line {line} uses, then move or widen them."
-            if prior
-            else _next_step(tally, kind, above)
-        )
+        step = (_for_priors if prior else _next_step)(tally, kind, above)
         yield Finding("prior-check" if prior else "check", subject, Severity.WARNING, problem, step)
     if tally.wild:
         yield Finding(
@@ -88,6 +84,12 @@ def _most_telling(pairs: Sequence[tuple[Planned, Check]]) -> tuple[Planned, Chec
 def _excess(check: Check) -> float:
     """How far the data's statistic lies above the replicates', in widths of their interval."""
     return (check.observed - (check.lower + check.upper) / 2) / (check.upper - check.lower or 1)
+
+
+def _for_priors(tally: Tally, kind: Planned, above: bool) -> str:
+    narrower = kind.feature in (Feature.SPREAD, Feature.HIGHEST) and not above
+    change = "narrow" if narrower or (kind.feature is Feature.LOWEST and above) else "move or widen"
+    return f"Check the units of the priors that line {tally.observation.line} uses, then {change} them."
 
 
 def _next_step(tally: Tally, kind: Planned, above: bool) -> str:
@@ -127,6 +129,8 @@ def _for_shape(tally: Tally, family: str, feature: Feature, above: bool) -> str:
         return "Try lognormal or gamma on {}."
     if family in ("normal", "logistic", "double_exponential") and outliers:
         return "Try student_t on {}."
+    if family == "lognormal" and not above:
+        return "Try gamma or weibull on {}."
     if family == "lognormal" and outliers:
         return "Try student_t for the log of the outcome on {}."
     if feature in (Feature.LOWEST, Feature.HIGHEST) and not outliers:
