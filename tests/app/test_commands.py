@@ -181,7 +181,9 @@ async def test_a_data_file_shows_its_columns_and_takes_a_formula(folder):
     async with visiting("line.csv") as visit:
         await visit.until("40 rows, 3 columns")
         assert re.search(r"side +labels +2: a, b", visit.text)
-        await visit.do(*"y ~ z", "enter")
+        await visit.do(*"y ~ si", "tab")
+        assert "Formula: y ~ side" in visit.text
+        await visit.do("ctrl+w", "z", "enter")
         assert "no column" in visit.text
         await visit.do("backspace", "x", "enter")
         assert (folder / "line.toml").exists()
@@ -287,7 +289,8 @@ async def test_a_recorded_visit_replays_to_the_same_digests(coin):
     async with visiting(coin) as visit:
         await visit.do("+")
         await visit.do("e", "end", "left", "backspace", "3", "escape")
-        await visit.do("m")
+        for key in "256m":
+            await visit.do(key)
         await visit.line("record visit.deck")
     async with visiting() as visit:
         await visit.press(":", *"replay visit.deck", "enter", "p")

@@ -13,9 +13,9 @@ from terminal import Terminal
 from bayesdeck.tui.app.pacing import Backlog, Pacer
 
 CRASHING = """
-from bayesdeck.tui.app.controls import Controls
+from bayesdeck.tui.app import layout
 from bayesdeck.tui.cli.main import main
-Controls.action_help = lambda self: 1 / 0
+layout.help_page = lambda config: 1 / 0
 main()
 """
 FIRST_SCREEN = """
@@ -82,6 +82,14 @@ def test_the_screen_is_drawn_again_after_a_suspension():
         terminal.screen.reset()
         terminal.process.send_signal(signal.SIGCONT)
         terminal.until("q quit", seconds=30)
+
+
+def test_quitting_waits_for_an_export(coin, folder):
+    with Terminal(coin) as terminal:
+        terminal.until("Posterior of theta")
+        terminal.send(":export coin.nc\rq")
+        assert terminal.finish() == 0
+    assert (folder / "coin.nc").read_bytes().startswith(b"\x89HDF")
 
 
 def test_a_hang_up_keeps_the_run(coin):

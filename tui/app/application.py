@@ -14,6 +14,7 @@ from textual.app import App, ComposeResult
 from bayesdeck.scenarios.results.snapshot import Stage
 from bayesdeck.tui.app.controls import Controls
 from bayesdeck.tui.app.editing import Editing
+from bayesdeck.tui.app.layout import lay_out
 from bayesdeck.tui.app.outside import DiskWatch
 from bayesdeck.tui.app.pacing import Backlog, Pacer
 from bayesdeck.tui.app.painting import Frame, paint
@@ -206,8 +207,13 @@ class DeckApp(App[int], inherit_bindings=False):
             self._driver.flush()
 
     def _perform_for_script(self, invocation: Invocation) -> None:
-        self.state.message = []
-        self.call_from_thread(self.deck.perform, invocation)
+        def perform() -> None:
+            self.state.message = []
+            self.deck.perform(invocation)
+            # A tab asks for what it shows as it is laid out, and the script then waits for that.
+            lay_out(self.state)
+
+        self.call_from_thread(perform)
 
     # What the deck asks of its view.
 

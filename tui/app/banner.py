@@ -34,12 +34,15 @@ def banner(scene: Scene, tab: Tab, run_key: str) -> list[Paragraph]:
     runs = latest.result.runs
     run = runs[min(scene.place, len(runs) - 1)] if runs else Snapshot()
     lines = []
+    if trouble := getattr(getattr(latest.source, "keeping", None), "trouble", None):
+        lines.append(_said(Mark.WARNED, "Not kept", trouble.cause, trouble.remedy))
     if pane.stale and not latest.busy:
         lines.append(_said(Mark.WARNED, "Stale", "The plots answer an earlier text. Run it again."))
     # An answer that stands in for a moment keeps its verdict, or a knob would make it flicker.
     standing_in = latest is not scene.revision and time.monotonic() - latest.began < 0.4
     if latest.busy and run.progress.stage is not Stage.DONE and not standing_in:
-        return [_progress(latest, run)] + [Paragraph("")] * (2 if tab is Tab.OVERVIEW else 0)
+        lines.insert(0, _progress(latest, run))
+        return lines + [Paragraph("")] * (3 - len(lines)) * (tab is Tab.OVERVIEW)
     if not scene.runs:
         return lines
     subject = _SUBJECTS.get(tab, Subject.COMPUTATION)

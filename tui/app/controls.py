@@ -37,7 +37,7 @@ class Controls:
                     self.enter(line)
             elif key == "enter":
                 state.prompt = None
-                self._submit(prompt)
+                prompt.submit(prompt.answer)
             elif key == "escape" or (key == "backspace" and not prompt.text):
                 state.prompt = None
                 prompt.on_edit("")
@@ -69,13 +69,15 @@ class Controls:
     def telling_errors(self) -> Iterator[None]:
         try:
             yield
-        except InputError as error:
+        except Exception as error:
             self.tell(error)
 
     def tell(self, error: Exception) -> None:
         """A scenario's own error stands in its pane already."""
         if not isinstance(error, InputError):
-            error = InputError(f"bayesdeck failed: {type(error).__name__}: {error}")
+            # A fault of ours in one command must not end the runs that are under way.
+            cause = f"bayesdeck failed: {type(error).__name__}: {error}"
+            self.state.faults[cause], error = error, InputError(cause)
         if not any(error is pane.problem for pane in self.deck.panes):
             self.state.message = error_lines(error)
 
@@ -84,7 +86,7 @@ class Controls:
         if invocation.command.section != MOVE and name != "help":
             state.page = None
         if name == "run" and deck.pane.is_data:
-            self._open_line("new ")
+            self._ask_formula()
             return
         if (
             name == "save"
@@ -102,14 +104,17 @@ class Controls:
             # The plots need the room.
             state.side = None
 
-    def _submit(self, prompt: Prompt) -> None:
-        try:
-            prompt.submit(prompt.answer)
-        except InputError:
-            # A formula is long to type again.
-            if prompt.text.startswith("new "):
-                self.state.prompt = prompt
-            raise
+    def _ask_formula(self) -> None:
+        def submit(formula: str) -> None:
+            # It stays open over an error, as a formula is long to type again.
+            self.state.prompt = prompt
+            if formula.strip():
+                self.give("new", formula)
+                self.state.prompt = None
+
+        pane = self.deck.pane
+        prompt = Prompt("Formula: ", submit, offer=lambda typed: offers.formula_words(pane, typed))
+        self.state.prompt = prompt
 
     def _open_line(self, text: str = "") -> None:
         def submit(line: str) -> None:

@@ -38,16 +38,19 @@ def leave(app: DeckApp, status: int, *, judged: bool) -> int:
 
 
 def _stop_runs(deck: Deck) -> Iterator[str]:
-    """A run that is being kept gets a moment for its last checkpoint. Nothing else is awaited."""
+    """Only exports are awaited, and the last checkpoint of a run that is being kept."""
     going = [(pane, r) for pane in deck.panes if (r := pane.revision) and r.busy]
+    unwritten = [written for written in deck.exports if not written.is_set()]
     deadline = time.monotonic() + _SECONDS_TO_KEEP
     for _, revision in going:
         while revision.handing_over and revision.source is None and revision.busy:
             revision.wait(0.01)
-        if revision.result.finished:
-            # An export may be under way.
-            revision.wait(1)
-        revision.stop()
+        if not (revision.result.finished and unwritten):
+            revision.stop()
+    deck.on_say = tell
+    for written in unwritten:
+        written.wait()
+    yield from map(str, deck.failures if unwritten else ())
     for pane, revision in going:
         source = revision.source
         if revision.handing_over and (kept := getattr(source, "kept", None)):

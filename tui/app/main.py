@@ -66,7 +66,9 @@ def make_app(
     from bayesdeck.tui.app.application import DeckApp
 
     config, deck = read_config(), Deck()
-    for path in _scenarios_here(deck.folder):
+    folders = [deck.path(str(path)) for path in paths if os.path.isdir(path)]  # noqa: PTH112
+    paths = [path for path in paths if deck.path(str(path)) not in folders]
+    for path in (path for folder in folders or [deck.folder] for path in _scenarios_in(folder)):
         deck.add(path.stem, path)
     lessons = [deck.add(each.name, each.path, f"{each.kind.title()}s") for each in built_ins()]
     state = State(deck, config, ascii=_wants_ascii(config))
@@ -81,7 +83,7 @@ def make_app(
         for source in sources:
             deck.follow(source.result.title, lambda source=source: source)  # type: ignore[misc]
         if first or deck.current is None:
-            deck.choose(first or lessons[0])
+            deck.choose(first or (deck.panes if folders else lessons)[0])
             state.side = None if first else "scenarios"
         if script is not None:
             app.playback.play(script)
@@ -89,7 +91,7 @@ def make_app(
     return DeckApp(state, opening)
 
 
-def _scenarios_here(folder: Path) -> list[Path]:
+def _scenarios_in(folder: Path) -> list[Path]:
     found = []
     with suppress(OSError):
         for path in sorted(folder.glob("*.toml"))[:_MOST_FILES]:

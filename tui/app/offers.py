@@ -1,10 +1,13 @@
 """What the `:` line completes to, and what the palette finds."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
+from bayesdeck.scenarios.formula.families import FAMILIES
+from bayesdeck.tui.app.columns import survey
 from bayesdeck.tui.app.config import Config
-from bayesdeck.tui.commands import COMMANDS, Command, Deck, Tab
+from bayesdeck.tui.commands import COMMANDS, Command, Deck, Pane, Tab
 from bayesdeck.tui.commands.moving import MOVE, PLAY, THEMES
 from bayesdeck.tui.widgets.prompt import Offer
 
@@ -26,6 +29,22 @@ def completions(deck: Deck, config: Config, text: str) -> list[Offer]:
     fitting = [word for word in known if word.casefold().startswith(wanted)]
     fitting = fitting or [word for word in known if wanted in word.casefold()]
     return [Offer(f"{name} {word}", word) for word in fitting[:_MOST]]
+
+
+def formula_words(pane: Pane, text: str) -> list[Offer]:
+    """The families after `--`, and before it the columns that begin like the last word."""
+    formula, flag, family = text.partition("--")
+    if flag:
+        named = (name for name in FAMILIES if f"family {name}".startswith(family))
+        return [Offer(f"{formula}--family {name}", name) for name in named]
+    start = re.sub(r"[\w.]*$", "", text, count=1)
+    word, found = text[len(start) :].casefold(), survey(pane)
+    columns = found.columns if found and word else ()
+    return [
+        Offer(start + (c.name if c.name.isidentifier() else f"`{c.name}`"), c.name, c.kind)
+        for c in columns
+        if c.name.casefold().startswith(word) and c.name != text[len(start) :]
+    ]
 
 
 def search(deck: Deck, config: Config, text: str) -> list[Offer]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
@@ -58,6 +59,8 @@ class Deck:
         # For a recorder: called after each command that belongs in a script has been accepted.
         self.on_command: Callable[[Invocation], None] = lambda invocation: None
         self.on_say: Callable[[str], None] = lambda text: None
+        # Each is set when its file has been written, which quitting waits for.
+        self.exports: list[threading.Event] = []
         # What went wrong on working threads since the last `wait`.
         self.failures: list[Exception] = []
 

@@ -140,13 +140,6 @@ def new(deck: Deck, argument: str) -> None:
     deck.say(f"Wrote {path.name}.")
 
 
-def _formula_words(deck: Deck, typed: str) -> Iterator[str]:
-    from bayesdeck.scenarios.formula.families import FAMILIES
-
-    formula, flag, _ = typed.partition("--")
-    return (f"{formula}--family {family}" for family in FAMILIES if flag)
-
-
 EDIT = "Change the model"
 SET = Command(
     "set",
@@ -224,7 +217,7 @@ COMMANDS = (
         EDIT,
         "Write a scenario for the open data file, such as y ~ x --family poisson",
         new,
-        Argument("FORMULA", offers=_formula_words),
+        Argument("FORMULA"),
         reruns=True,
         recorded=False,
     ),

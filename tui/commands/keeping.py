@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import threading
 from collections.abc import Iterable
 
 from bayesdeck.scenarios.errors import InputError
@@ -17,9 +18,14 @@ def export(deck: Deck, file: str) -> None:
     revision, path = deck.revision, deck.path(file)
     earlier = [r for r in deck.pane.revisions if r.complete and r is not revision]
 
+    stopped_before = revision.stopped
+
     def write() -> None:
         from bayesdeck.tui.report.export import Revision, export
 
+        if not (revision.complete or stopped_before) and revision.stopped:
+            deck.say(f"{file} was not written: the run was stopped first.")
+            return
         source = revision.source
         history = [Revision(r.label, r.scenario.text, r.result) for r in earlier if r.scenario]
         scenario = revision.scenario or getattr(source, "scenario", None)
@@ -27,7 +33,10 @@ def export(deck: Deck, file: str) -> None:
         left_out = export(revision.result, scenario, fits, path, history, inputs)
         deck.say(" ".join([f"Wrote {file}.", *left_out]))
 
+    written = threading.Event()
+    deck.exports.append(written)
     revision.then(write)
+    revision.then(written.set)
 
 
 def screenshot(deck: Deck, file: str) -> None:

@@ -48,7 +48,10 @@ def pareto_k(loo: Loo) -> Picture:
         y = Scale.over(np.clip(loo.pareto_k[some], -0.5, 2), 0, 1).rounded()
         chart = Chart.with_axes(sheet, Scale.over(loo.lines[some], pad=0.02, whole=True), y)
         chart.level(loo.k_threshold, Ink.WARN)
-        chart.points(loo.lines[some], loo.pareto_k[some], Ink.ACCENT)
+        if len(loo.lines) <= chart.width:
+            chart.marks(loo.lines, loo.pareto_k, "●", Ink.ACCENT)
+        else:
+            chart.points(loo.lines[some], loo.pareto_k[some], Ink.ACCENT)
         chart.marks(loo.lines[high], np.minimum(loo.pareto_k[high], y.high), "!", Ink.WARN)
 
     key = legend(("elpd", Ink.MUTED, f"{loo.elpd:,.1f} ± {loo.se:,.1f}"))

@@ -66,7 +66,7 @@ def posterior(
     key = legend(("⣿", Ink.FAINT, f"95%: {shown.lower} to {shown.upper}")) + key
     title += f": {shown.mean}"
     return Picture(
-        title, lambda sheet: _draw(sheet, layers, limits, shaded=(curve, inner)), key, 30
+        title, lambda sheet: _draw(sheet, layers, limits, shaded=(curve, inner)), key, 36
     )
 
 

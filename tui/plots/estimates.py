@@ -107,13 +107,14 @@ def forest(posterior: Posterior, group: Group, column: int) -> Table:
     def median(row: int) -> Span:
         return figures.column_figures(summary, rows[row]).median, Ink.TEXT
 
+    axis = "" if (group.dimension or "").startswith("element") else group.dimension or ""
     key = legend(("─●─", Ink.ACCENT, "median, 95%"))
     key += legend(("○", Ink.MUTED, "its rows alone")) if alone else []
     return Table(
         f"Forest of {group.name}",
         len(rows),
         [
-            Column(group.dimension or "", lambda row: (label(row), Ink.TEXT), left=True),
+            Column(axis, lambda row: (label(row), Ink.TEXT), left=True),
             Graphic(inline.ruler(x), bar, least=16),
             Column("median", median, spare=1),
         ],

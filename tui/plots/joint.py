@@ -81,11 +81,11 @@ def partner(run: Snapshot, name: str) -> str | None:
         return None
     some = draws[:: len(draws) // 100 + 1][:, :, [column, *others]].reshape(-1, len(others) + 1)
     diverged = _divergent(run)
-    if len(diverged[0]):
-        spots = draws[diverged[0][:20], diverged[1][:20]][:, others]
-        below = (some[None, :, 1:] < spots[:, None]).mean(axis=(0, 1))
-        if (lopsided := abs(below - 0.5)).max() > 0.25:
-            return run.posterior.names[others[int(lopsided.argmax())]]
+    if len(diverged[0]) >= 5:
+        spots = draws[diverged[0][:20], diverged[1][:20]][:, [column, *others]]
+        lopsided = abs((some[None] < spots[:, None]).mean(axis=(0, 1)) - 0.5)
+        if lopsided[0] < 0.25 < lopsided.max():
+            return run.posterior.names[others[int(lopsided.argmax()) - 1]]
     order = some.argsort(axis=0, kind="stable").argsort(axis=0) - (len(some) - 1) / 2
     # In a funnel one parameter sets how far the other strays, and they need not be correlated.
     stray = 2 * abs(order) - len(some) / 2

@@ -25,8 +25,13 @@ _ALONE = (
 def compare(scene: Scene) -> Rows:
     history = revisions(scene) if len(scene.pane.revisions) > 1 else []
     ranking, verdict = _ranking(scene)
-    picture = parts.density(scene)
-    top: Rows = [[picture, verdict]] if scene.height < 26 and ranking else [[picture], [verdict]]
+    top: Rows = [[parts.density(scene), verdict]]
+    if scene.height >= 26 or not ranking:
+        # As many parameters as there is room for, from the chosen one on.
+        first = int((scene.order == scene.column).argmax()) if len(scene.order) else 0
+        columns = [scene.column, *scene.order[first + 1 :][:5].tolist()]
+        most = max(scene.width // 36, 1) * (1 + (scene.height >= 40))
+        top = [[parts.density(scene, column) for column in columns[:most]], [verdict]]
     return [*top, ranking, parts.by_variant(scene), history]
 
 

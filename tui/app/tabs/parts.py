@@ -18,19 +18,22 @@ def about(scene: Scene, least_rows: int = 8) -> list[Panel]:
     )
 
 
-def density(scene: Scene, *, alone: bool = False) -> Picture:
+def density(scene: Scene, column: int | None = None, *, alone: bool = False) -> Picture:
+    assert scene.posterior
+    column = scene.column if column is None else column
+    name = scene.posterior.names[column]
     if len(scene.runs) > 1 and not alone:
-        return densities.overlaid(scene.runs, scene.place, scene.name, scene.ghost, _limits(scene))
-    return densities.posterior(scene.run, scene.column, scene.ghost, _limits(scene))
+        return densities.overlaid(scene.runs, scene.place, name, scene.ghost, _limits(scene, name))
+    return densities.posterior(scene.run, column, scene.ghost, _limits(scene, name))
 
 
-def _limits(scene: Scene) -> list[float]:
-    """The numbers that questions such as P(b < 0) hold the chosen parameter against."""
+def _limits(scene: Scene, name: str) -> list[float]:
+    """The numbers that questions such as P(b < 0) hold a parameter against."""
     variants = scene.revision.scenario.runs if scene.revision and scene.revision.scenario else ()
     values = variants[scene.place].values if scene.place < len(variants) else {}
     limits = []
     for text in islice(scene.run.asks, 20):
-        asked = re.fullmatch(rf"P\({re.escape(scene.name)}\s*[<>]=?\s*(\S+)\)", text)
+        asked = re.fullmatch(rf"P\({re.escape(name)}\s*[<>]=?\s*(\S+)\)", text)
         with suppress(ValueError):
             limits += [float(str(values.get(asked[1], asked[1])))] if asked else []
     return limits

@@ -108,7 +108,7 @@ def data_file(scene: Scene) -> Rows:
     examples = (
         ("y ~ x + z", "a regression"),
         ("y ~ x + (1 + x | group)", "with intercepts and slopes that vary by group"),
-        ("count ~ x --family poisson", "another family: tab after -- lists them"),
+        ("count ~ x --family poisson", "another family: -- lists them"),
     )
     told = [Paragraph(what, Ink.MUTED, [(f"{text:<29}", Ink.ACCENT)]) for text, what in examples]
     formula = Prose("Type a formula, and a scenario is written and run", told)
