@@ -11,4 +11,5 @@ def autocovariance(centred: Floats) -> Floats:
     length = 1 << (2 * draws - 1).bit_length()
     spectrum = np.fft.rfft(centred, length)
     power = (spectrum.real**2 + spectrum.imag**2).sum(axis=1)
-    return np.fft.irfft(power, length)[:, :draws] / (chains * draws)
+    covariance: Floats = np.fft.irfft(power, length)[:, :draws] / (chains * draws)
+    return covariance

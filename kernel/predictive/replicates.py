@@ -41,8 +41,9 @@ class Replication:
         self.likelihood = original.with_arguments(
             [self._symbols.get(argument, argument) for argument in original.arguments]
         )
-        censored = isinstance(original, Censored)
-        self._censor = original.censoring(observation.outcome) if censored else None
+        self._censor = (
+            original.censoring(observation.outcome) if isinstance(original, Censored) else None
+        )
 
     def draw(self, rng: np.random.Generator, unknowns: Bindings, count: int) -> Replicates:
         arguments = dict(zip(self._symbols.values(), self._arguments(unknowns), strict=True))

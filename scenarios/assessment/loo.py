@@ -145,9 +145,7 @@ def _findings(analysis: Analysis, found: Loo, after_refits: bool = False) -> Ite
     if after_refits:
         step = "The refit could not be trusted either: give the unknowns firmer priors."
     elif len(high) > _FEW * len(found.pareto_k):
-        step = "Use `refit` (or --refit) for an exact score."
+        step = "Use --refit or `assess refit` for an exact score."
     else:
-        step = (
-            "Look there for mistakes in the data, then use `refit` (or --refit) for an exact score."
-        )
+        step = "Look there for mistakes in the data, then use --refit or `assess refit` for an exact score."
     yield Finding("high-k", Subject.MODEL, Severity.WARNING, problem, step)

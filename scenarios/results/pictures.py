@@ -58,7 +58,8 @@ def binned(rows: Floats, x: Floats) -> Floats:
     bins = np.fmin(np.fmax(place, 0), width - 1).astype(np.int64)
     bins += width * np.arange(len(rows))[:, None]
     counts = np.bincount(bins.ravel(), minlength=width * len(rows)).reshape(-1, width)
-    return counts[:, 1:-1] / rows.shape[1]
+    shares: Floats = counts[:, 1:-1] / rows.shape[1]
+    return shares
 
 
 def smoothed(shares: Floats, x: Floats, width: float) -> Floats:

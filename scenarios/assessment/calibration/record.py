@@ -53,12 +53,11 @@ class Record:
         p = np.exp(-half) * (1 + half)
         coverage = self._covered / self.done
         se = np.sqrt(coverage * (1 - coverage) / self.done)
-        columns = (coverage.tolist(), se.tolist(), self._ranks.copy(), p.tolist())
+        ranks, flagged = self._ranks.copy(), holm(p, _LEVEL).tolist()
+        figures = zip(coverage.tolist(), se.tolist(), ranks, p.tolist(), flagged, strict=True)
         parameters = tuple(
-            Coverage(name, *figures, self.integrated.get(name))
-            for name, *figures in zip(
-                self.study.names, *columns, holm(p, _LEVEL).tolist(), strict=True
-            )
+            Coverage(name, *own, self.integrated.get(name))
+            for name, own in zip(self.study.names, figures, strict=True)
         )
         return Calibration(self.done, self.reps, len(self._failures), parameters)
 

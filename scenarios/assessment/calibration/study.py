@@ -109,7 +109,7 @@ class Study:
                 f"{error.remedy} Or state one for the truth alone, in calibration.truth.",
                 Place(self.analysis.scenario.model.start.file, error.unknown.line),
             ) from None
-        absent = np.isnan(values).all(axis=(0, 1))
+        absent = np.asarray(np.isnan(values).all(axis=(0, 1)))
         return {name: at for name, at in _columns(self.generating).items() if not absent[at]}
 
 

@@ -89,7 +89,8 @@ def _excess(check: Check) -> float:
 def _for_priors(tally: Tally, kind: Planned, above: bool) -> str:
     narrower = kind.feature in (Feature.SPREAD, Feature.HIGHEST) and not above
     change = "narrow" if narrower or (kind.feature is Feature.LOWEST and above) else "move or widen"
-    return f"Check the units of the priors that line {tally.observation.line} uses, then {change} them."
+    line = tally.observation.line
+    return f"Check the units of the priors that line {line} uses, then {change} them."
 
 
 def _next_step(tally: Tally, kind: Planned, above: bool) -> str:

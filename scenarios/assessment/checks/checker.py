@@ -125,7 +125,8 @@ class Checker:
             total = (settings.draws or _FIRST_DRAWS) * settings.chains
             length = min(total // chains, _FIRST_DRAWS)
         each = np.arange(min(self._wanted, length * chains))
-        return each * length // len(each) * chains + each % chains
+        places: Indices = each * length // len(each) * chains + each % chains
+        return places
 
     def _checks(self) -> list[Check]:
         names = [name for tally in self._tallies for _, name in tally.names()]
@@ -134,7 +135,7 @@ class Checker:
         )
         p = mid_p(replicated, observed)
         smaller = np.minimum(p, 1 - p)
-        if not resolves(self._done, np.count_nonzero(~np.isnan(p))):
+        if not resolves(self._done, int(np.count_nonzero(~np.isnan(p)))):
             for row in np.flatnonzero(smaller == 0):
                 sign = 1 if p[row] == 0 else -1
                 smaller[row] = beyond_all(sign * (replicated[row] - observed[row]))
