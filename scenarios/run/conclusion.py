@@ -66,7 +66,7 @@ def concluded(snapshot: Snapshot, fit: Fit, checker: Checker, breathe: Breathe) 
 
 
 def assessed(
-    snapshot: Snapshot, fit: Fit, part: str, breathe: Breathe
+    snapshot: Snapshot, fit: Fit, part: str, breathe: Breathe, workers: int
 ) -> tuple[Snapshot, tuple[Finding, ...]]:
     """The snapshot with one of `PARTS`, and that part's findings."""
     analysis, seed = fit.analysis, fit.analysis.scenario.sampler.seed
@@ -88,9 +88,9 @@ def assessed(
     from bayesdeck.scenarios.assessment.loo import loo, refit_high_k
 
     if part == "refit":
-        found, findings = refit_high_k(fit, snapshot.loo or loo(fit, breathe)[0], breathe)
+        found, findings = refit_high_k(fit, snapshot.loo or loo(fit, breathe, workers)[0], breathe)
     else:
-        found, findings = loo(fit, breathe)
+        found, findings = loo(fit, breathe, workers)
     return replace(snapshot, loo=found), findings
 
 

@@ -111,7 +111,9 @@ class VariantRun:
     def assess(self, part: str) -> None:
         assert self.fit is not None
         with self._watch:
-            snapshot, findings = assessed(self.snapshot, self.fit, part, self._breathe)
+            snapshot, findings = assessed(
+                self.snapshot, self.fit, part, self._breathe, self._workers.count
+            )
         self._findings["loo" if part == "refit" else part] = findings
         every = gravest_first(found for part in self._findings.values() for found in part)
         self.snapshot = replace(snapshot, findings=every, seconds=self._watch.seconds())
@@ -169,7 +171,7 @@ class VariantRun:
         self._changed()
 
     def _new_checker(self) -> Checker:
-        return Checker(self.analysis, self._seed, self.scenario.prior)
+        return Checker(self.analysis, self._seed, self.scenario.prior, self._workers.count)
 
     def _imprecise(self, draws: Draws) -> list[str]:
         from bayesdeck.scenarios.run.course import MOST_PROBABILITY_MCSE
