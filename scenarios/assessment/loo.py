@@ -147,5 +147,5 @@ def _findings(analysis: Analysis, found: Loo, after_refits: bool = False) -> Ite
     elif len(high) > _FEW * len(found.pareto_k):
         step = "Use --refit or `assess refit` for an exact score."
     else:
-        step = "Look there for mistakes in the data, then use --refit or `assess refit` for an exact score."
+        step = "Look there for mistakes, then use --refit or `assess refit` for an exact score."
     yield Finding("high-k", Subject.MODEL, Severity.WARNING, problem, step)
