@@ -113,7 +113,8 @@ class Terminal:
         while self.process.poll() is None:
             assert time.monotonic() - self.started < 600, self.text
             self.watch(0.05)
-        self.watch(0.1)
+        while self.watch(0.1):
+            pass
         return self.process.returncode
 
     @property

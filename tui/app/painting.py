@@ -85,8 +85,8 @@ def _everything(frame: Frame, state: State, layout: Layout) -> None:
         state.prompt.paint(sheet)
     if state.message and not state.editing:
         words = Prose("", state.message)
-        lines = min(len(words.lines(sheet.width - 2)), 10)
-        box = sheet.cleared(0, sheet.height - 3 - lines, sheet.width, lines + 2)
+        lines = min(len(words.lines(layout.main.width - 2)), 10)
+        box = sheet.cleared(layout.main.x, sheet.height - 3 - lines, layout.main.width, lines + 2)
         words.paint(box.frame("", Ink.MUTED))
 
 

@@ -32,7 +32,11 @@ def chosen_knob(pane: Pane) -> Knob:
     knobs = knobs_of(pane)
     if not knobs:
         raise InputError("This scenario has no number to turn.")
-    return next((knob for knob in knobs if knob.key == pane.knob), knobs[0])
+    # What a sweep varies is what the scenario is about.
+    swept = [knob for knob in knobs if knob.key.startswith("sweep.")]
+    plain_sweep = pane.scenario is not None and len(swept) == len(pane.scenario.runs)
+    first = swept[min(pane.variant, len(swept) - 1)] if plain_sweep else knobs[0]
+    return next((knob for knob in knobs if knob.key == pane.knob), first)
 
 
 def set_(deck: Deck, change: str) -> None:

@@ -68,6 +68,10 @@ class Chart:
         centres = np.arange(self.width) + 0.5
         bar = np.searchsorted(across, centres) - 1
         eighths = np.append(np.clip(tops, 0, 1) * 8 * self.height, 0)[np.minimum(bar, len(tops))]
+        # Of bars narrower than a column the tallest shows, so that none goes missing.
+        own = np.floor((across[:-1] + across[1:]) / 2).astype(np.int64)
+        inside = (own >= 0) & (own < self.width)
+        np.maximum.at(eighths, own[inside], np.clip(tops[inside], 0, 1) * 8 * self.height)
         if len(tops) and across[1] - across[0] >= 3:
             eighths[np.diff(bar, append=len(tops)) != 0] = 0
         eighths = np.where(eighths > 0.2, np.maximum(eighths.round(), 1), 0).astype(np.int64)

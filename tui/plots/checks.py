@@ -17,6 +17,8 @@ from bayesdeck.tui.report import figures
 
 Named = tuple[str, Check]
 _AT_MEAN = series_ink(1)
+# A smaller gap between the two predictions may be the replicates' own noise.
+_NOTICEABLE = 0.12
 _MOST_SURVIVAL_CURVES = 6
 
 
@@ -125,7 +127,7 @@ def outcome_pictures(outcome: OutcomeChecks, x: Scale | None = None) -> list[Pic
 
 def _density(overlay: Overlay, name: str, x: Scale) -> Picture:
     lines: list[tuple[Floats, int, str, str]] = [(overlay.predicted, Ink.ACCENT, "─", "predicted")]
-    if overlay.at_mean is not None and mean_misleads(overlay) > 0.03:
+    if overlay.at_mean is not None and mean_misleads(overlay) > _NOTICEABLE:
         lines.append((overlay.at_mean, _AT_MEAN, "┄", "at the mean"))
     if overlay.observed is not None:
         lines.append((overlay.observed, Ink.STRONG, "━", "observed"))
@@ -161,7 +163,7 @@ def _rootogram(overlay: Overlay, name: str, x: Scale) -> Picture:
     observed, predicted = np.sqrt(overlay.observed), np.sqrt(overlay.predicted)
     at_mean = (
         np.sqrt(overlay.at_mean)
-        if overlay.at_mean is not None and mean_misleads(overlay) > 0.03
+        if overlay.at_mean is not None and mean_misleads(overlay) > _NOTICEABLE
         else None
     )
 

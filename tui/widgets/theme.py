@@ -87,6 +87,9 @@ _STAND_INS = {
 
 
 def in_ascii(sheet: Sheet) -> None:
+    for y, x in np.argwhere(sheet.characters == "±").tolist():
+        if "".join(sheet.characters[y, max(x - 1, 0) : x + 2]) == " ± ":
+            sheet.characters[y, x - 1 : x + 2] = list("+/-")
     signs, places = np.unique(sheet.characters, return_inverse=True)
     sheet.characters[:] = np.array([_stand_in(sign) for sign in signs.tolist()])[places]
 

@@ -18,12 +18,12 @@ def overview(scene: Scene) -> Rows:
     numbers = [*parts.questions(scene), *parts.parameters(scene)]
     multiples, of_traces = side_by_side(scene) if table else ([], False)
     if multiples and (scene.height >= _ROOMY or not run.sampling):
-        trace = [] if of_traces else trace
-        middle = [parts.density(scene), *_most_telling(scene)]
-        if scene.width >= 120:
-            middle, trace = trace + middle, []
+        # Where only one fits beside the checks, the trace does: the table holds the intervals.
+        plots = [*([] if of_traces else trace), parts.density(scene)]
+        fitting = 2 if scene.width >= 120 else 1
+        middle = [*plots[:fitting], *_most_telling(scene)]
         upper = [middle, table] if scene.height >= _ROOMY else [table, middle]
-        return [multiples, *upper, parts.about(scene), trace + chains, numbers]
+        return [multiples, *upper, parts.about(scene), plots[fitting:] + chains, numbers]
     outcome = parts.predictive(run)[:1]
     forest = parts.forest(scene) if scene.group and len(scene.group.labels) <= 24 else []
     if run.sampling:
