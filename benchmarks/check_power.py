@@ -105,6 +105,7 @@ CASES = [
         "15% excess zeros",
         lambda r, x: with_zeros(r, r.poisson(r.gamma(5, rate(x) / 5))),
     ),
+    ("logistic", "a missing square", lambda r, x: r.binomial(1, chance(x + x * x - 1))),
     ("normal", "t(3) tails", lambda r, x: r.standard_t(3, len(x))),
     ("regression", "t(3) tails", lambda r, x: 1 + 3 * x + r.standard_t(3, len(x))),
     ("multilevel", "t(3) tails", lambda r, x: effects(r, x) + r.standard_t(3, len(x))),

@@ -70,6 +70,7 @@ class Feature(Enum):
     SPREAD = auto()
     ZEROS = auto()
     DEPENDENCE = auto()
+    CURVATURE = auto()
     TAILS = auto()
     SKEW = auto()
     LOWEST = auto()
@@ -79,12 +80,20 @@ class Feature(Enum):
     OTHER = auto()
 
 
+class Basis(Enum):
+    """What a statistic is taken of. All but the outcomes differ from draw to draw."""
+
+    OUTCOMES = auto()
+    RESIDUALS = auto()
+    # Residuals, weighted by how far each row's linear predictor is from the middle.
+    BENDS = auto()
+
+
 @dataclass(frozen=True)
 class Statistic:
     feature: Feature
     of: Callable[[Sample], Floats]
-    # Of each draw's standardised residuals, in place of the outcomes.
-    residual: bool = False
+    basis: Basis = Basis.OUTCOMES
     # One figure from all the groups, in place of one for each.
     across_groups: bool = False
 
@@ -140,9 +149,10 @@ STATISTICS = {
     "lag1": Statistic(Feature.DEPENDENCE, _lag1),
     "spread": Statistic(Feature.GROUPS, _spread, across_groups=True),
     "dispersion": Statistic(
-        Feature.SPREAD, lambda x: x.products(x.values, x.values) / x.sizes, residual=True
+        Feature.SPREAD, lambda x: x.products(x.values, x.values) / x.sizes, Basis.RESIDUALS
     ),
-    "residual_skew": Statistic(Feature.SKEW, _skew, residual=True),
-    "residual_kurtosis": Statistic(Feature.TAILS, _kurtosis, residual=True),
-    "residual_lag1": Statistic(Feature.DEPENDENCE, _lag1, residual=True),
+    "residual_skew": Statistic(Feature.SKEW, _skew, Basis.RESIDUALS),
+    "residual_kurtosis": Statistic(Feature.TAILS, _kurtosis, Basis.RESIDUALS),
+    "curvature": Statistic(Feature.CURVATURE, lambda x: x.mean, Basis.BENDS),
+    "residual_lag1": Statistic(Feature.DEPENDENCE, _lag1, Basis.RESIDUALS),
 }

@@ -26,6 +26,7 @@ def test_a_true_model_is_seldom_flagged(model):
         ("Poisson", "doubled variance"),
         ("Poisson", "15% excess zeros"),
         ("regression", "t(3) tails"),
+        ("logistic", "a missing square"),
     ],
 )
 def test_a_wrong_model_is_mostly_flagged(model, fault):

@@ -159,3 +159,16 @@ def test_survival_curves_stand_over_kaplan_meier_and_replicates_are_censored():
         assert curve.label == f"arm {arm}"
         assert_allclose(curve.kaplan_meier.y, expected.evaluate(curve.kaplan_meier.x))
         assert np.abs(curve.predicted - expected.evaluate(curve.time)).mean() < 0.07
+
+
+@pytest.mark.parametrize("square", [0, 0.5])
+def test_curvature_finds_a_missing_square(tmp_path, square):
+    x = np.linspace(-1, 3, 100)
+    y = np.random.default_rng(0).normal(3 * x + square * x**2)
+    model = "a ~ normal(0, 10)\nb ~ normal(0, 10)\nobserve y ~ normal(a + b * x, 1)"
+    run = ran(written(tmp_path, model, 'checks=["curvature"]', x=x, y=y))
+    # The score's z is that of the square's coefficient in a least-squares fit.
+    (estimate, *_), covariance = np.polyfit(x, y, 2, cov="unscaled")
+    p = stats.norm.sf(estimate / covariance[0, 0] ** 0.5)
+    assert checks(run)["curvature"].p == pytest.approx(p, abs=4 * 0.5 / 1000**0.5)
+    assert ("Add a square" in (finding(run, "check") or "")) == (square > 0)

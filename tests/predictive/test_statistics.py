@@ -28,6 +28,7 @@ EXPECTED = {
     "kurtosis": kurtosis,
     "lag1": lag1,
     "dispersion": lambda x: np.mean(x**2),
+    "curvature": np.mean,
     "residual_skew": stats.skew,
     "residual_kurtosis": kurtosis,
     "residual_lag1": lag1,

@@ -15,6 +15,7 @@ _SYMPTOMS = {
     Feature.SPREAD: ("varies more than", "varies less than"),
     Feature.ZEROS: ("has more zeros than", "has fewer zeros than"),
     Feature.DEPENDENCE: ("follows the row before more than", "alternates more than"),
+    Feature.CURVATURE: ("curves upwards more than", "curves downwards more than"),
     Feature.TAILS: ("has heavier tails than", "has lighter tails than"),
     Feature.SKEW: ("leans further right than", "leans further left than"),
     Feature.LOWEST: ("stops at a higher minimum than", "reaches lower than"),
@@ -105,6 +106,8 @@ def _next_step(tally: Tally, kind: Planned, above: bool) -> str:
         return f"Let the {what} on {line} depend on {kind.column}."
     if feature is Feature.DEPENDENCE:
         return f"Add a further lag(…) of the outcome, or a trend, to {line}."
+    if feature is Feature.CURVATURE:
+        return f"Add a square, a log or an interaction of the predictors to {line}."
     if feature is Feature.ZEROS:
         wrapper = "zero_inflated" if above and likelihood.discrete else "hurdle"
         if likelihood.name in ("zero_inflated", "hurdle"):

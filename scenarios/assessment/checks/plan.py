@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from bayesdeck.kernel.arrays import Indices
+from bayesdeck.kernel.arrays import Floats, Indices
 from bayesdeck.kernel.distributions.base import Distribution
 from bayesdeck.kernel.graph.evaluate import Evaluator
 from bayesdeck.kernel.graph.expression import Axis, ancestors
@@ -100,8 +100,12 @@ def _defaults(observation: Observation, uses_lag: bool, prior: bool) -> Iterator
 
 
 def _suited_to(likelihood: Distribution, rows: int, prior: bool) -> list[str]:
-    if rows == 1 or is_binary(likelihood):
+    if rows == 1:
         return ["mean"]
+    if is_binary(likelihood):
+        # An intercept fits the mean whatever else is wrong.
+        bends = not prior and rows >= _FEWEST_FOR_SHAPE and _has_slope(likelihood)
+        return ["mean", "curvature"] if bends else ["mean"]
     if likelihood.name in ("categorical", "ordered_logistic"):
         return ["mean", "sd"]
     if likelihood.discrete:
@@ -118,6 +122,20 @@ def _suited_to(likelihood: Distribution, rows: int, prior: bool) -> list[str]:
         return names + ([] if likelihood.discrete else ["skew", "kurtosis"])
     shape = [] if likelihood.discrete else ["residual_skew", "residual_kurtosis"]
     return [*names, "dispersion", *shape]
+
+
+def _has_slope(likelihood: Distribution) -> bool:
+    """Whether numbers in the rows enter it, and not labels alone."""
+    rows = likelihood.arguments[-1].axis
+    nodes = (node for node in ancestors(likelihood.arguments) if rows and node.axis is rows)
+    return any(
+        node.op == "matrix_product" or (node.is_constant and _has_three_values(node.value))
+        for node in nodes
+    )
+
+
+def _has_three_values(values: Floats) -> bool:
+    return bool(((values > values.min()) & (values < values.max())).any())
 
 
 def _stated(analysis: Analysis, passage: Passage) -> Iterator[tuple[Observation, Planned]]:

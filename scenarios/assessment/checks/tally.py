@@ -10,7 +10,7 @@ from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.graph.evaluate import Bindings
 from bayesdeck.kernel.graph.model import Observation
 from bayesdeck.kernel.predictive.replicates import Replicates, Replication
-from bayesdeck.kernel.predictive.statistics import Grouping, Sample
+from bayesdeck.kernel.predictive.statistics import Basis, Grouping, Sample
 from bayesdeck.scenarios.assessment.checks.plan import Named, Planned
 
 
@@ -43,13 +43,14 @@ class Tally:
         count = len(replicates.values)
 
         @cache
-        def residuals() -> list[Floats]:
-            return self.replication.residuals(replicates.arguments, replicates.values, self.outcome)
+        def derived(basis: Basis) -> list[Floats]:
+            derive = self.replication.bends if basis is Basis.BENDS else self.replication.residuals
+            return derive(replicates.arguments, replicates.values, self.outcome)
 
         @cache
-        def samples(residual: bool, grouping: Grouping | None) -> tuple[Sample, Sample]:
-            if residual:
-                return Sample(residuals()[0], grouping), Sample(residuals()[1], grouping)
+        def samples(basis: Basis, grouping: Grouping | None) -> tuple[Sample, Sample]:
+            if basis is not Basis.OUTCOMES:
+                return Sample(derived(basis)[0], grouping), Sample(derived(basis)[1], grouping)
             data = self._data(grouping)
             return Sample(replicates.values, grouping, data if self._lagged else None), data
 
@@ -59,8 +60,8 @@ class Tally:
                     check.evaluator({**unknowns, self.observation.replicate: values})[0]
                     for values in (replicates.values, self.outcome)
                 ]
-            replicated, data = samples(check.statistic.residual, check.grouping)
-            if check.statistic.residual:
+            replicated, data = samples(check.statistic.basis, check.grouping)
+            if check.statistic.basis is not Basis.OUTCOMES:
                 return check.statistic.of(replicated), check.statistic.of(data)
             if check not in self._fixed:
                 self._fixed[check] = check.statistic.of(data)
@@ -74,7 +75,7 @@ class Tally:
                 span = slice(start, start + width)
                 replicated[:, span], observed[:, span] = figures(check)
                 start += width
-            wild = int(np.count_nonzero(~np.isfinite(samples(False, None)[0].mean)))
+            wild = int(np.count_nonzero(~np.isfinite(samples(Basis.OUTCOMES, None)[0].mean)))
         return Measured(replicated, observed if self.has_values else observed + np.nan, wild)
 
     def figures(self) -> tuple[Floats, Floats]:
