@@ -36,7 +36,8 @@ CASES = [
     ("bernoulli", 3000, 50),
     ("neg_binomial_2", 3000, 50),
 ]
-TASKS = ("summary", "checks", "loo")
+# PyMC replicates either every draw, as it does by default, or only as many as bayesdeck does.
+TASKS = ("summary", "checks", "checks, as many", "loo")
 
 
 def best(work, times=3):
@@ -91,7 +92,7 @@ def ours(folder, family, rows, groups):
     codes = fitted.analysis.groups(fitted.draws.model.observations[0], "g").codes
     replicates = len(check()[0].checks[0].replicates)
     np.savez(folder / "draws.npz", family=family, g=codes, x=x, y=y, count=replicates, **draws)
-    works = (lambda: summarise(values), check, lambda: loo(fitted))
+    works = (lambda: summarise(values), check, check, lambda: loo(fitted))
     return {"elpd": loo(fitted)[0].elpd, **dict(zip(TASKS, map(best, works), strict=True))}
 
 
@@ -112,30 +113,35 @@ def theirs(folder):
         else:
             pm.NegativeBinomial("y", mu=pm.math.exp(eta), alpha=pm.Gamma("s", 2, 0.1), observed=y)
         tree = az.from_dict({"posterior": draws})
-        # As many replicates as bayesdeck made.
         some = az.from_dict({"posterior": {n: v[:, : count // 4] for n, v in draws.items()}})
 
-        def check():
-            found = pm.sample_posterior_predictive(some, progressbar=False)
+        def check(given):
+            found = pm.sample_posterior_predictive(given, progressbar=False)
             replicates = found["posterior_predictive"]["y"].values
             return [
                 (f(replicates, axis=2) > f(y)).mean() for f in (np.mean, np.std, np.min, np.max)
             ]
 
         pm.compute_log_likelihood(tree, progressbar=False)
-        works = (lambda: az.summary(tree), check, lambda: az.loo(tree))
+        works = (
+            lambda: az.summary(tree),
+            lambda: check(tree),
+            lambda: check(some),
+            lambda: az.loo(tree),
+        )
         return {"elpd": az.loo(tree).elpd, **dict(zip(TASKS, map(best, works), strict=True))}
 
 
 def beside_peers(python, folder):
-    print("| Family | Rows | Groups | Summary | Checks | LOO |\n" + "| --- " * 6 + "|")
+    print("| Family | Rows | Groups | Summary | Checks | With as many replicates | LOO |")
+    print("| --- " * 7 + "|")
     for case in CASES:
         own = ours(folder, *case)
         command = [python, __file__, "--theirs", folder]
         peer = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         assert abs(own["elpd"] - peer["elpd"]) < 1e-3, (own, peer)
         cells = [f"{own[t] * 1e3:,.1f} ms, {peer[t] / own[t]:.1f}×" for t in TASKS]
-        print("| {} | {:,} | {} | {} | {} | {} |".format(*case, *cells), flush=True)
+        print("| {} | {:,} | {} | {} | {} | {} | {} |".format(*case, *cells), flush=True)
 
 
 def whole_run(path, *changes):
