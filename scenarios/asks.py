@@ -9,9 +9,18 @@ import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.diagnostics.convergence import mcse_mean
+from bayesdeck.kernel.graph.array_operations import COMPARISONS
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.graph.evaluate import Evaluator, blocks, evaluate
-from bayesdeck.kernel.graph.expression import Axis, Expr, data, restrict, substitute, symbols_in
+from bayesdeck.kernel.graph.expression import (
+    Axis,
+    Expr,
+    ancestors,
+    data,
+    restrict,
+    substitute,
+    symbols_in,
+)
 from bayesdeck.kernel.predictive.by_rows import RowEvaluator
 from bayesdeck.scenarios.analysis import Analysis
 from bayesdeck.scenarios.assessment.streams import Stream, generator
@@ -132,7 +141,10 @@ def _in_parts(argument: Expr, draws: Draws, seed: int) -> Iterator[Floats]:
 
 def _series(argument: Expr, draws: Draws, seed: int) -> Floats:
     """(draws a chain, chains, size), with a fresh replicate of each outcome at every draw."""
-    evaluator, rng = Evaluator([argument]), generator(seed, Stream.ASKS)
+    # A comparison with an undefined value would count as false, whichever way it was asked.
+    comparisons = (node for node in ancestors([argument]) if node.op in COMPARISONS)
+    compared = [side for node in comparisons for side in node.args if not side.is_constant]
+    evaluator, rng = Evaluator([argument, *compared]), generator(seed, Stream.ASKS)
     used = symbols_in(argument)
     replicators = {
         seen.replicate: seen.likelihood.replicator(seen.outcome)
@@ -144,7 +156,12 @@ def _series(argument: Expr, draws: Draws, seed: int) -> Floats:
         bindings = draws.bindings(block)
         for replicate, draw in replicators.items():
             bindings[replicate] = draw(rng, bindings, (block.stop - block.start, replicate.size))
-        values[block] = evaluator(bindings)[0]
+        values[block], *sides = evaluator(bindings)
+        for side, found in zip(compared, sides, strict=True):
+            undefined = np.isnan(found)
+            if side.axis is not argument.axis:
+                undefined = undefined.any(axis=-1, keepdims=True)
+            np.copyto(values[block], np.nan, where=undefined)
     return values.reshape(*draws.values.shape[:2], argument.size)
 
 

@@ -22,9 +22,7 @@ class Centring:
             for block in density.hierarchical
             if (h := block.hierarchy) is not None
         ]
-        self._plain = np.zeros(density.size, dtype=bool)
-        for block, span in density.spans.items():
-            self._plain[span] = block.weight is not None
+        self._plain = density.plain
 
     @property
     def wanted_points(self) -> int:

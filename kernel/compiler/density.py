@@ -16,7 +16,7 @@ from bayesdeck.kernel.compiler.native import native_function
 from bayesdeck.kernel.compiler.program import Lowering
 from bayesdeck.kernel.compiler.rows import log_likelihood
 from bayesdeck.kernel.graph.evaluate import Bindings, Evaluator
-from bayesdeck.kernel.graph.expression import Axis, Expr, literal, substitute
+from bayesdeck.kernel.graph.expression import Axis, Expr, literal, substitute, symbol
 from bayesdeck.kernel.graph.gradient import gradient
 from bayesdeck.kernel.graph.model import Model
 
@@ -50,15 +50,20 @@ class Density:
             if (h := block.hierarchy) is not None
             for row, part in enumerate((h.precision, h.weighted_mean, h.loading))
         }
+        # The unbounded coordinates with fixed priors, and the power to which those are raised.
+        self.plain, self.prior_weight = np.zeros(self.size, dtype=bool), np.ones(1)
         for block, span in self.spans.items():
             if block.weight is not None:
                 self._centring_inputs[block.weight] = self.centring[2, span]
+                self.plain[span] = True
         self._compile(blocks)
         self._threads = threading.local()
 
     def _compile(self, blocks: list[Block]) -> None:
         values = {block.unknown.symbol: block.value for block in blocks}
-        log_density = sum((block.log_prior for block in blocks), literal(0))
+        prior_weight = symbol("prior weight")
+        log_density = sum((b.log_prior for b in blocks if b.weight is None), literal(0))
+        log_density += prior_weight * sum(b.log_prior for b in blocks if b.weight is not None)
         rows: list[Axis] = []
         for observation in self.model.observations:
             likelihood = observation.likelihood
@@ -68,7 +73,7 @@ class Density:
             rows += axes
         offsets = {block.coordinate: self.spans[block].start for block in blocks}
         slopes = gradient(log_density, list(offsets))
-        lowering = Lowering(offsets, self._centring_inputs)
+        lowering = Lowering(offsets, self._centring_inputs | {prior_weight: self.prior_weight})
         self.program = lowering.program(log_density, slopes, rows)
         self._arguments = lowering.arguments
         self.table = self._arguments.table()

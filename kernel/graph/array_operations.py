@@ -21,6 +21,7 @@ def _truth(comparison: ArrayFunction) -> ArrayFunction:
 
 
 _TAILS = "bayesdeck.kernel.special.tails"
+COMPARISONS = ("less", "less_equal", "equal")
 TAIL_FUNCTIONS = ("log_gamma_lower", "log_gamma_upper", "log_beta_lower")
 
 ELEMENTWISE: dict[str, ArrayFunction] = {

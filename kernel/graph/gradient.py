@@ -100,6 +100,9 @@ def gradient(root: Expr, symbols: Sequence[Expr]) -> list[Expr]:
     parts: defaultdict[Expr, list[Expr]] = defaultdict(list)
     picked: defaultdict[Expr, list[tuple[Expr, int]]] = defaultdict(list)
     switched: set[Expr] = set()
+    # Products under a root, as in (dose / half) ** 0.7. At a dose of 0 the root's slope is
+    # infinite, yet nothing moves.
+    steep: set[Expr] = set()
     adjoints: dict[Expr, Expr] = {}
     parts[root].append(literal(1))
     for node in reversed(ancestors([root])):
@@ -111,10 +114,12 @@ def gradient(root: Expr, symbols: Sequence[Expr]) -> list[Expr]:
         adjoint = adjoints[node] = reduce(add, parts.pop(node))
         if node in switched or node.op in _SWITCHES:
             switched.update(node.args)
+        if node.op in ("power", "sqrt") or node in steep:
+            steep.update(arg for arg in node.args if arg.op in ("multiply", "divide") and arg.axis)
         if node.op == "pick":
             picked[node.args[0]].append((adjoint, node.payload))
         elif node.op in ELEMENTWISE:
-            for arg, part in _elementwise_parts(node, adjoint, node in switched):
+            for arg, part in _elementwise_parts(node, adjoint, node in switched, node in steep):
                 parts[arg].append(part)
         elif node.op == "assemble":
             whole = spread(adjoint, node.axis)
@@ -125,13 +130,17 @@ def gradient(root: Expr, symbols: Sequence[Expr]) -> list[Expr]:
     return [spread(adjoints.get(symbol, 0.0), symbol.axis) for symbol in symbols]
 
 
-def _elementwise_parts(node: Expr, adjoint: Expr, switched: bool) -> list[tuple[Expr, Expr]]:
+def _elementwise_parts(
+    node: Expr, adjoint: Expr, switched: bool, steep: bool
+) -> list[tuple[Expr, Expr]]:
     found = []
     for arg, slope in zip(node.args, _SLOPES[node.op](node, *node.args), strict=True):
         if slope is None or arg.is_constant:
             continue
         guarded = switched and isinstance(slope, Expr)
         part = f.times(adjoint, slope) if guarded else _product(adjoint, literal(slope))
+        if steep:
+            part = f.where(slope, part, 0)
         found.append((arg, part if arg.axis is node.axis else _summed(part, node)))
     return found
 

@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from bayesdeck.kernel.arrays import Floats, Indices
 from bayesdeck.kernel.compiler.density import Density
+from bayesdeck.kernel.graph.roughness import bounding, compared
 from bayesdeck.kernel.samplers.fisher import Shape
 from bayesdeck.kernel.samplers.metric import Metric, diagonal_metric
 from bayesdeck.kernel.samplers.metropolis import run_metropolis
-from bayesdeck.kernel.samplers.modes import Survey
 from bayesdeck.kernel.samplers.nuts import new_tree, run_nuts
 from bayesdeck.kernel.samplers.record import RECORD_SIZE
 from bayesdeck.kernel.samplers.step_size import STEP, new_tuners
 from bayesdeck.kernel.samplers.streams import Purpose, set_stream_state, stream, stream_state
+from bayesdeck.kernel.samplers.survey import Survey
 from bayesdeck.kernel.samplers.target import target_of
 from bayesdeck.kernel.samplers.workers import Workers
 
@@ -46,6 +47,8 @@ class Chains(ABC):
     """All share one metric and, after warm-up, one step. Each owns its generator."""
 
     learns_metric = True
+    # Alone, where the gradient cannot see what confines an unknown.
+    learns_from_draws = False
     # Gradients in a draw, roughly.
     effort = 6
 
@@ -129,6 +132,7 @@ class MetropolisChains(Chains):
         self, density: Density, settings: Settings, survey: Survey, starts: Floats
     ) -> None:
         super().__init__(density, settings, survey, starts)
+        self.learns_from_draws = bool(compared(density.model) or bounding(density.model))
         if settings.step is not None:
             self.learns_metric = False
             self.metric = diagonal_metric(np.ones(density.size))

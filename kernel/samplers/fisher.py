@@ -66,6 +66,19 @@ def rescaled(metric: Metric, deviations: Floats, gradients: Floats) -> Metric | 
     return Metric(metric.columns * scale[: len(metric.columns), None], metric.diagonal * scale)
 
 
+def metric_of_draws(deviations: Floats, dense: bool) -> Metric | None:
+    """From their covariance, drawn towards its diagonal while few of them are distinct."""
+    sds, size = deviations.std(axis=0), deviations.shape[1]
+    distinct = len(np.unique(deviations[:, 0]))
+    if distinct < 12 or not (sds > 0).all():
+        return None
+    if not dense:
+        return diagonal_metric(sds)
+    doubt = 2 * size / (distinct + 2 * size)
+    ties = (1 - doubt) * np.atleast_2d(np.corrcoef(deviations.T)) + doubt * np.eye(size)
+    return Metric(np.ascontiguousarray(np.linalg.cholesky(ties).T * sds), np.zeros(size))
+
+
 def _tamed(x: Floats, g: Floats) -> tuple[Floats, Floats]:
     """Points with wild gradients, scaled down. For a normal posterior that changes nothing."""
     squares = _squares(g)

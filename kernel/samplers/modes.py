@@ -1,27 +1,15 @@
 """The search for modes, which gives chains their starts and their first metric."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
-from bayesdeck.kernel.arrays import Flags, Floats, Indices
-from bayesdeck.kernel.compiler.centring import Centring
+from bayesdeck.kernel.arrays import Flags, Floats
 from bayesdeck.kernel.compiler.density import Density
-from bayesdeck.kernel.samplers.fisher import fit_metric
-from bayesdeck.kernel.samplers.lbfgs import new_memory, run_lbfgs
-from bayesdeck.kernel.samplers.metric import (
-    Metric,
-    coloured,
-    diagonal_metric,
-    inverse,
-    log_volume,
-    whitened,
-)
-from bayesdeck.kernel.samplers.starts import is_valid, mirrored, scattered, valid_scattered
-from bayesdeck.kernel.samplers.target import target_of
-from bayesdeck.kernel.samplers.workers import Workers
+from bayesdeck.kernel.samplers.climber import COSTLY_GRADIENT, Climber
+from bayesdeck.kernel.samplers.leads import mirrored, rescaled, scanned, unrestrained
+from bayesdeck.kernel.samplers.starts import is_valid, scattered, valid_scattered
+from bayesdeck.kernel.samplers.survey import Mode, Survey
 
 # A mode with less of the mass than this is left out.
 REAL_MASS = 1e-3
@@ -29,220 +17,126 @@ MOST_MODES = 24
 # Chains cross a dip of less than this many nats by themselves.
 _BARRIER = 3.0
 _ALONG_A_PATH = np.array([0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97])[:, None]
-_MOST_STEPS = 150
 _ABOUT_AS_HIGH = 10.0
-# Past this many operations a gradient, the search makes do with half the starts.
-_COSTLY_GRADIENT = 200_000
-
-
-@dataclass(frozen=True, eq=False)
-class Mode:
-    position: Floats
-    metric: Metric
-    # By Laplace's approximation.
-    log_mass: float
-    # False on a slope, a kink or a funnel's neck, where the climb had to give up.
-    summit: bool
-    # The centring under which `position` and `metric` hold.
-    centring: Floats
-    # Where the first climb ended, in non-centred coordinates.
-    climbed: float = 0.0
-
-    @cached_property
-    def whitener(self) -> Metric:
-        return inverse(self.metric)
-
-
-@dataclass(frozen=True, eq=False)
-class Survey:
-    # The largest first, all under the centring that the density is left with. Never empty.
-    modes: tuple[Mode, ...]
-    starts: int
-    gradients: int
-    # Whether new modes were still turning up when the search reached its limit.
-    overflowed: bool
-    # Where a high climb reached no summit, modes cannot be weighed. The chains then start from the
-    # distinct ends of the highest climbs, and disagree if those are truly apart.
-    footholds: Floats = field(default_factory=lambda: np.empty((0, 0)))
-
-    @property
-    def shares(self) -> Floats:
-        masses = np.exp([mode.log_mass - self.modes[0].log_mass for mode in self.modes])
-        return np.asarray(masses / masses.sum())
-
-    def nearest(self, positions: Floats) -> Indices:
-        """For each position, the mode under whose normal approximation it is likeliest."""
-        fits = [
-            -0.5 * (coloured(mode.whitener, positions - mode.position) ** 2).sum(axis=-1)
-            - log_volume(mode.metric)
-            for mode in self.modes
-        ]
-        return np.asarray(np.argmax(fits, axis=0))
+_MOST_WEIGHED_SIZE = 20
+_MOST_ROUNDS = 8
 
 
 class Search:
-    """Climbs from dispersed starts, in non-centred coordinates, where τ → 0 is no spike."""
+    """Climbs from dispersed starts, at first in non-centred coordinates, where τ → 0 is no spike.
 
-    def __init__(
-        self,
-        density: Density,
-        leading: int,
-        rng: np.random.Generator,
-        workers: Workers,
-        breathe: Callable[[], None],
-    ) -> None:
-        self._density, self._leading, self._rng = density, leading, rng
-        self._workers, self._breathe = workers, breathe
-        self._centring = Centring(density) if density.learns_centring else None
-        self._unit = diagonal_metric(np.ones(density.size))
-        self._starts = self._gradients = 0
+    Those favour a large τ, however. So the search goes on under the first summit's centring, in
+    which the height is close to the marginal density of the shared unknowns.
+    """
+
+    def __init__(self, density: Density, climber: Climber, rng: np.random.Generator) -> None:
+        self._density, self._climber, self._rng = density, climber, rng
+        self._starts = 0
+        self._frame = np.zeros_like(density.centring)
         # The ends of climbs that were looked into, with their heights, and the modes among them.
         self._seen: list[tuple[Floats, float]] = []
         self._modes: list[Mode] = []
+        # Whether a cheap climb has ended apart from the others, however low.
+        self._rugged = False
 
     def run(self) -> Survey:
-        density = self._density
-        count = 16 if density.operations < _COSTLY_GRADIENT else 8
-        density.centring[:] = 0
+        density, climber = self._density, self._climber
+        count = 16 if density.operations < COSTLY_GRADIENT else 8
+        density.centring[:] = self._frame
         self._explore(valid_scattered(density, self._rng, count))
         self._explore(mirrored(density, self._seen[0][0]))
-        # Where there are two there may be more, so go on until a wide search finds nothing new.
-        known = 1
-        while known < len(real := self._with_real_mass()) < MOST_MODES:
-            known = len(real)
-            self._explore(scattered(density, self._rng, 4 * count + 8 * known))
+        if not density.learns_centring:
+            self._search_on(count)
+        elif summits := self._with_real_mass():
+            self._reframe(summits[0].centring)
+            self._explore(rescaled(density, self._highest()[0]))
+            self._search_on(count)
+
         high = sorted(self._modes, key=lambda mode: -mode.climbed)
         high = [mode for mode in high if mode.climbed > high[0].climbed - _ABOUT_AS_HIGH]
         if not all(mode.summit for mode in high):
-            footholds = np.array([self._position_under(high[0].centring, mode) for mode in high])
-            density.centring[:] = high[0].centring
-            return Survey((high[0],), self._starts, self._gradients, False, footholds)
-        modes = self._under_one_centring(real)
-        return Survey(modes, self._starts, self._gradients, len(real) >= MOST_MODES)
+            footholds = np.array([climber.position_under(high[0].centring, m) for m in high])
+            return Survey((high[0],), self._starts, climber.gradients, False, footholds)
+        if len(self._modes) > 1 and density.size <= _MOST_WEIGHED_SIZE:
+            self._modes = [climber.weighed(mode) for mode in self._modes]
+        real = self._with_real_mass()
+        centring = np.mean([mode.centring for mode in real], axis=0)
+        modes = tuple(climber.recentred(mode, centring) for mode in real)
+        density.centring[:] = centring
+        return Survey(modes, self._starts, climber.gradients, len(real) >= MOST_MODES)
+
+    def _search_on(self, count: int) -> None:
+        """Until the highest end leads to no higher one, and a wide search finds nothing new."""
+        density, climber = self._density, self._climber
+        for _ in range(_MOST_ROUNDS):
+            (best, height), known = self._highest(), len(self._with_real_mass())
+            leads = [scanned(density, climber, best, self._rng, self._rugged)]
+            leads += [unrestrained(density, climber, best)] if density.plain.any() else []
+            if self._rugged or known > 1:
+                leads += [scattered(density, self._rng, 4 * count + 8 * known)]
+                leads += [mirrored(density, best)]
+            self._explore(np.vstack(leads))
+            found = len(self._with_real_mass())
+            if found >= MOST_MODES or (found <= known and self._highest()[1] < height + 1):
+                return
+
+    def _highest(self) -> tuple[Floats, float]:
+        return max(self._seen, key=lambda seen: seen[1])
+
+    def _reframe(self, centring: Floats) -> None:
+        self._frame = centring
+        positions = np.array([self._climber.position_under(centring, m) for m in self._modes])
+        heights = np.nan_to_num(self._climber.evaluate(positions)[0], nan=-np.inf)
+        self._seen = list(zip(positions, heights, strict=True))
+        self._modes = [replace(m, climbed=h) for m, h in zip(self._modes, heights, strict=True)]
 
     def _explore(self, starts: Floats) -> None:
         density = self._density
         starts = starts[is_valid(density, starts)]
         self._starts += len(starts)
-        ends, heights = self._climb(starts, self._unit)
+        ends, heights = self._climber.climb(starts)
         unseen = np.ones(len(ends), dtype=bool)
         for seen in self._seen:
             unseen[unseen] = self._apart(*seen, ends[unseen], heights[unseen])
         while unseen.any() and len(self._seen) < 3 * MOST_MODES:
             best = np.flatnonzero(unseen)[heights[unseen].argmax()]
+            cheap = not density.hierarchical and density.operations < 10 * COSTLY_GRADIENT
+            self._rugged |= cheap and bool(self._seen)
             # No width could make up for being this much lower.
             highest = max((height for _, height in self._seen), default=-np.inf)
             if heights[best] < highest - 15 - 5 * min(density.size, 10) - density.size**0.5:
                 break
             self._seen.append((ends[best], heights[best]))
             unseen[unseen] = self._apart(ends[best], heights[best], ends[unseen], heights[unseen])
-            self._admit(replace(self._polish(ends[best : best + 1]), climbed=heights[best]))
-            density.centring[:] = 0
-
-    def _climb(self, starts: Floats, metric: Metric) -> tuple[Floats, Floats]:
-        density, ends, heights = self._density, starts.copy(), np.empty(len(starts))
-        operations = len(starts) * 60 * (density.operations + 80 * density.size)
-        share = 1 if density.operations > _COSTLY_GRADIENT else -(-len(starts) // 2) or 1
-
-        def climb(piece: int) -> int:
-            self._breathe()
-            part = slice(piece * share, (piece + 1) * share)
-            memory = new_memory(density.size)
-            return run_lbfgs(
-                target_of(density), metric, memory, ends[part], heights[part], _MOST_STEPS
-            )
-
-        self._gradients += sum(self._workers.each(climb, -(-len(starts) // share), operations))
-        return ends, heights
+            self._admit(replace(self._climber.polish(ends[best]), climbed=heights[best]))
+            density.centring[:] = self._frame
 
     def _apart(self, position: Floats, height: float, others: Floats, heights: Floats) -> Flags:
         """Whether a valley lies on the straight way from `position` to each of the others."""
-        apart = np.abs(others - position).max(axis=1, initial=0) > 1e-3
-        if apart.any():
-            paths = position + _ALONG_A_PATH * (others[apart] - position)[:, None]
-            along = self._density.evaluate(paths)[0].reshape(len(paths), -1)
-            self._gradients += along.size
-            apart[apart] = ~(along.min(axis=1) > np.minimum(height, heights[apart]) - _BARRIER)
-        return np.asarray(apart)
-
-    def _polish(self, point: Floats) -> Mode:
-        """The mode above a point, under the centring that suits it."""
-        mode = first = self._mode_at(point)
-        for _ in range(3):
-            if mode.summit:
-                break
-            mode = self._mode_at(self._climb(mode.position[None], mode.metric)[0])
-        spiky = self._centring is not None or self._density.funnelled
-        if not spiky or (mode.summit and self._is_typical(mode)):
-            return mode
-        # A spike that holds no mass: a funnel's neck, or where climbing and recentring have chased
-        # each other because effects multiply or correlate.
-        self._density.centring[:] = first.centring
-        return replace(first, summit=False)
-
-    def _mode_at(self, point: Floats) -> Mode:
-        density = self._density
-        if self._centring is not None:
-            point = self._centring.adopt(self._centring.measure(point, self._rng), point)
-            self._gradients += self._centring.gradients_for(1)
-        metric = self._curvature(point[0])
-        heights, gradient = density.evaluate(point)
-        slope = whitened(metric, gradient[0])
-        summit = bool(slope @ slope < 0.1 + 0.01 * density.size)
-        log_mass = heights[0] + log_volume(metric)
-        return Mode(point[0], metric, log_mass, summit, density.centring.copy())
-
-    def _is_typical(self, mode: Mode) -> bool:
-        """Whether the density falls about as its normal approximation does."""
-        white = self._rng.standard_normal((10, len(mode.position)))
-        white[0] = 0
-        heights = self._density.evaluate(mode.position + coloured(mode.metric, white))[0]
-        self._gradients += len(white)
-        falls = 2 * (heights[0] - heights[1:]) / (white[1:] ** 2).sum(axis=1)
-        return bool(((falls > 0.5) & (falls < 2)).sum() > len(falls) / 2)
-
-    def _curvature(self, position: Floats) -> Metric:
-        """The Hessian's metric, from the gradients in a small cloud: first sizes, then shape."""
-        metric, radius = self._unit, 1e-6
-        for leading, count in ((0, 8), (self._leading, 2 * self._leading + 24)):
-            cloud = radius * metric.diagonal * self._rng.standard_normal((count, len(position)))
-            cloud[0] = 0
-            gradients = self._density.evaluate(position + cloud)[1]
-            self._gradients += count
-            with np.errstate(invalid="ignore"):
-                metric = fit_metric(cloud, gradients - gradients[0], leading) or metric
-            radius = 1e-4
-        return metric
+        paths = position + _ALONG_A_PATH * (others - position)[:, None]
+        along = self._climber.evaluate(paths)[0].reshape(len(paths), len(_ALONG_A_PATH))
+        along = np.nan_to_num(along, nan=-np.inf)
+        dip = np.minimum(height, heights) - along.min(axis=1)
+        # No step suits both a spike and its shoulder, however shallow the dip between them.
+        spike = np.maximum(height - along[:, 0], heights - along[:, -1]) > _BARRIER
+        return np.asarray(dip > np.where(spike, 0.05, _BARRIER))
 
     def _admit(self, mode: Mode) -> None:
         if self._modes:
-            others = np.vstack([self._position_under(mode.centring, m) for m in self._modes])
-            heights = self._density.evaluate(np.vstack([mode.position, others]))[0]
+            others = np.vstack(
+                [self._climber.position_under(mode.centring, m) for m in self._modes]
+            )
+            heights = self._climber.evaluate(np.vstack([mode.position, others]))[0]
             apart = self._apart(mode.position, heights[0], others, heights[1:])
             if not apart.all():
-                twin = int(apart.argmin())
-                if mode.summit and not self._modes[twin].summit:
-                    self._modes[twin] = replace(mode, climbed=self._modes[twin].climbed)
+                place = int(apart.argmin())
+                twin = self._modes[place]
+                better = max(twin, mode, key=lambda each: (each.summit, each.climbed))
+                self._modes[place] = replace(better, climbed=max(twin.climbed, mode.climbed))
                 return
         self._modes.append(mode)
 
-    def _position_under(self, centring: Floats, mode: Mode) -> Floats:
-        if self._centring is None:
-            return mode.position
-        self._density.centring[:] = mode.centring
-        return self._centring.adopt(centring, mode.position[None])[0]  # type: ignore[no-any-return]
-
     def _with_real_mass(self) -> list[Mode]:
         summits = sorted((m for m in self._modes if m.summit), key=lambda mode: -mode.log_mass)
-        real = [m for m in summits if m.log_mass > summits[0].log_mass + np.log(REAL_MASS)]
-        return real[:MOST_MODES] or self._modes[:1]
-
-    def _under_one_centring(self, modes: list[Mode]) -> tuple[Mode, ...]:
-        centring = np.mean([mode.centring for mode in modes], axis=0)
-        if self._centring is not None and len(modes) > 1:
-            for number, mode in enumerate(modes):
-                position = self._position_under(centring, mode)
-                metric = self._curvature(position)
-                modes[number] = replace(mode, position=position, metric=metric, centring=centring)
-        self._density.centring[:] = centring
-        return tuple(modes)
+        real = [m for m in summits if m.log_mass >= summits[0].log_mass + np.log(REAL_MASS)]
+        return real[:MOST_MODES]

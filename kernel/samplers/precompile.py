@@ -54,8 +54,8 @@ def load(part: str) -> None:
     from bayesdeck.kernel.graph.model import Model, Observation, Unknown
     from bayesdeck.kernel.samplers.chains import Settings
     from bayesdeck.kernel.samplers.metric import diagonal_metric
-    from bayesdeck.kernel.samplers.modes import Mode, Survey
     from bayesdeck.kernel.samplers.sampler import Sampler, search
+    from bayesdeck.kernel.samplers.survey import Mode, Survey
     from bayesdeck.kernel.samplers.workers import Workers
 
     x, normal = symbol("x"), FAMILIES["normal"]

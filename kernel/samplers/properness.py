@@ -6,13 +6,15 @@ from bayesdeck.kernel.arrays import Flags, Floats
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.graph.model import Unknown
 from bayesdeck.kernel.samplers.metric import coloured
-from bayesdeck.kernel.samplers.modes import Mode
+from bayesdeck.kernel.samplers.starts import is_real, unit_vectors
+from bayesdeck.kernel.samplers.survey import Mode
 
 # In a real coordinate's own scale; and in a bounded one, which is a logarithm.
 _FAR = 1e9
-_FAR_IN_LOGS = 200.0
-# Mass that has fallen by fewer nats than this so far out will never add up.
-_FALLEN = 5.0
+# The nearer is for densities whose terms cancel to noise further out.
+_FAR_IN_LOGS = (22.0, 200.0)
+_LEVEL_NATS = 0.01
+_BEYOND_ROUNDING = 1e12
 _MOST_AXES = 200
 # Of the largest singular value: the gradients have no part along such a direction.
 _LEVEL = 1e-11
@@ -25,8 +27,7 @@ def unconfined(
     real, bounded = np.zeros((2, density.size), dtype=bool)
     for block, span in density.spans.items():
         if not block.unknown.prior.proper:
-            is_real = all(end is None for end in block.unknown.prior.bounds())
-            (real if is_real else bounded)[span] = True
+            (real if is_real(block.unknown) else bounded)[span] = True
     if not (real | bounded).any():
         return []
     moving = _open_ray(density, mode, reached, real, bounded)
@@ -38,21 +39,21 @@ def unconfined(
 def _open_ray(density: Density, mode: Mode, reached: Floats, real: Flags, bounded: Flags) -> Flags:
     origin = mode.position
     sd = np.sqrt((mode.metric.columns**2).sum(axis=0) + mode.metric.diagonal**2)
-    height = density.evaluate(origin)[0][0]
     for flat, far, widening in (
-        (real, _FAR * (1 + np.abs(origin) + sd), np.log(_FAR)),
-        (bounded, np.full(density.size, _FAR_IN_LOGS), 0.0),
+        (real, _FAR * (1 + np.abs(origin) + sd), np.log(2)),
+        *((bounded, np.full(density.size, far), 0.0) for far in _FAR_IN_LOGS),
     ):
         places = np.flatnonzero(flat)[:_MOST_AXES]
         if not len(places):
             continue
-        axes = np.zeros((len(places), density.size))
-        axes[np.arange(len(places)), places] = 1
+        axes = unit_vectors(places, density.size)
         ways = np.vstack([axes, -axes, flat, origin, reached, reached - origin]) * flat
         with np.errstate(all="ignore"):
             rays = ways / np.abs(ways / far).max(axis=1, keepdims=True)
-            heights = density.evaluate(origin + rays)[0]
-        if (still := np.isfinite(heights) & (heights + widening > height - _FALLEN)).any():
+            halfway, there = (density.evaluate(origin + rays / part)[0] for part in (2, 1))
+            # However low it is, mass that no longer falls never adds up.
+            still = np.isfinite(there + halfway) & (there - halfway + widening > -_LEVEL_NATS)
+        if (still := still & (np.abs(there) < _BEYOND_ROUNDING)).any():
             return np.asarray(np.abs(rays[still.argmax()] / far) > 0.01)
     return np.zeros(density.size, dtype=bool)
 
@@ -68,5 +69,14 @@ def _level_ridge(density: Density, mode: Mode, flat: Flags, rng: np.random.Gener
     lengths = np.linalg.norm(slopes, axis=0)
     if np.isfinite(lengths).all() and lengths.all():
         _, sizes, directions = np.linalg.svd(slopes / lengths, full_matrices=False)
-        moving[places] = (np.abs(directions[sizes < _LEVEL * sizes[0]]) > 0.01).any(axis=0)
+        for direction in directions[sizes < _LEVEL * sizes[0]]:
+            # Predictors far from 0 come close to that too, so walk a long way and see.
+            stride = np.zeros(density.size)
+            stride[places] = direction / lengths
+            stride *= (
+                _FAR
+                / np.abs(coloured(mode.whitener, unit_vectors(places, density.size) * stride)).max()
+            )
+            here, there = density.evaluate(mode.position + np.outer([0, 1], stride))[0]
+            moving[places] |= (np.abs(direction) > 0.01) & (there > here - 5)
     return moving

@@ -8,7 +8,7 @@ import numpy as np
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.jit import inner
 from bayesdeck.kernel.samplers.metric import Metric, inverse, log_volume, move, whiten_gradient
-from bayesdeck.kernel.samplers.modes import Survey
+from bayesdeck.kernel.samplers.survey import Survey
 from bayesdeck.kernel.samplers.vectors import copy, dot
 
 # The wide part lets replicas reach what the search missed.

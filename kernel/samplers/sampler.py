@@ -9,12 +9,14 @@ from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.graph.draws import Draws, tabulate
 from bayesdeck.kernel.graph.expression import Expr
 from bayesdeck.kernel.samplers.chains import Chains, MetropolisChains, NutsChains, Settings, State
+from bayesdeck.kernel.samplers.climber import Climber
 from bayesdeck.kernel.samplers.fisher import leading_coordinates
 from bayesdeck.kernel.samplers.metric import diagonal_metric
-from bayesdeck.kernel.samplers.modes import Search, Survey
+from bayesdeck.kernel.samplers.modes import Search
 from bayesdeck.kernel.samplers.record import GRADIENTS, RECORD_SIZE
-from bayesdeck.kernel.samplers.starts import NoStartError, around, is_valid, with_given
+from bayesdeck.kernel.samplers.starts import NoStartError, around, is_real, is_valid, with_given
 from bayesdeck.kernel.samplers.streams import Purpose, set_stream_state, stream, stream_state
+from bayesdeck.kernel.samplers.survey import Survey
 from bayesdeck.kernel.samplers.tape import Tape
 from bayesdeck.kernel.samplers.warmup import Warmup
 from bayesdeck.kernel.samplers.workers import Workers
@@ -22,6 +24,8 @@ from bayesdeck.kernel.simulate import draw_unknowns
 
 LONG_WARMUP = 1000
 _MOST_BATCH_NUMBERS = 2_000_000
+# The log of a scale that a climb has driven towards 0, with no summit in sight.
+_SUNK = -6.0
 _SETTLED = "settled_"
 
 
@@ -33,9 +37,8 @@ def search(
     density: Density, settings: Settings, workers: Workers, breathe: Callable[[], None]
 ) -> Survey:
     rng = stream(settings.seed, Purpose.SEARCH)
-    return Search(
-        density, leading_coordinates(density, settings.metric), rng, workers, breathe
-    ).run()
+    climber = Climber(density, leading_coordinates(density, settings.metric), rng, workers, breathe)
+    return Search(density, climber, rng).run()
 
 
 class Sampler:
@@ -50,7 +53,8 @@ class Sampler:
     ) -> None:
         self.density, self.survey, self._workers = density, survey, workers
         # A mode is a poor guide on a slope, and in a funnel it lies in the neck.
-        self._in_funnel = density.funnelled and len(survey.modes) == 1
+        sunk = len(survey.footholds) and survey.modes[0].position[_scales(density)].min(initial=0)
+        self._in_funnel = sunk < _SUNK or (density.funnelled and len(survey.modes) == 1)
         self._guided = not (self._in_funnel or len(survey.footholds))
         starts = self._starts(settings, given_starts)
         self.chains = _chains_for(method)(density, settings, survey, starts)
@@ -63,7 +67,7 @@ class Sampler:
 
     def usual_warmup(self) -> int:
         if not isinstance(self.chains, NutsChains):
-            return LONG_WARMUP
+            return LONG_WARMUP * (4 if self.chains.learns_from_draws else 1)
         if not self._guided:
             return 500
         return 300 if self.density.hierarchical or self.density.size > 40 else 200
@@ -149,6 +153,9 @@ class Sampler:
             centres = footholds[np.arange(settings.chains) % len(footholds)]
             starts = around(density, centres, modes[0].metric, rng)
         if self._in_funnel:
+            unknowns = density.unknowns_at(starts)
+            density.centring[:] = 0
+            starts = density.positions_of(unknowns)
             free = rng.uniform(-2, 2, starts.shape)
             starts = np.where(is_valid(density, free)[:, None], free, starts)
         if given:
@@ -193,6 +200,11 @@ class Sampler:
             "warm_values": self.warm_values,
             "warm_records": self.warm_records,
         }
+
+
+def _scales(density: Density) -> list[int]:
+    spans = density.spans.items()
+    return [span.start for block, span in spans if not (block.hierarchy or is_real(block.unknown))]
 
 
 def _chains_for(method: str) -> type[Chains]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bayesdeck.kernel.arrays import Floats
+from bayesdeck.kernel.arrays import Flags, Floats, Indices
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.graph.expression import Expr
 from bayesdeck.kernel.graph.model import Unknown
@@ -12,7 +12,6 @@ from bayesdeck.kernel.samplers.metric import Metric, coloured
 from bayesdeck.kernel.simulate import draw_unknowns
 
 _OVERDISPERSION = 2.0
-_MOST_MIRRORED = 4
 
 
 class NoStartError(Exception):
@@ -22,7 +21,7 @@ class NoStartError(Exception):
         self.position = position
 
 
-def is_valid(density: Density, positions: Floats) -> np.typing.NDArray[np.bool_]:
+def is_valid(density: Density, positions: Floats) -> Flags:
     heights, gradients = density.evaluate(positions)
     return np.asarray(np.isfinite(heights) & np.isfinite(gradients).all(axis=1))
 
@@ -36,7 +35,7 @@ def scattered(density: Density, rng: np.random.Generator, count: int) -> Floats:
         far = density.positions_of(draw_unknowns(density.model, unknowns, {}, rng, len(far)))
     else:
         for block, span in density.spans.items():
-            if _is_real(block.unknown):
+            if is_real(block.unknown):
                 far[:, span] *= np.geomspace(3, 100, len(far))[:, None]
     return np.vstack([near, -near, far])
 
@@ -52,20 +51,12 @@ def valid_scattered(density: Density, rng: np.random.Generator, count: int) -> F
     raise NoStartError(rng.uniform(-1, 1, (1, density.size)))
 
 
-def mirrored(density: Density, position: Floats) -> Floats:
-    """Where a mode's twin would be if signs or labels could be switched."""
-    real = [span for block, span in density.spans.items() if _is_real(block.unknown)]
-    twins = np.tile(position, (2 + min(len(real), _MOST_MIRRORED), 1))
-    for number, span in enumerate(real):
-        twins[0, span] *= -1
-        twins[2 + number : 3 + number, span] *= -1
-    for span in density.spans.values():
-        twins[1, span] = position[span][::-1]
-    return np.asarray(twins[(twins != position).any(axis=1)][: 2 if len(real) == 1 else None])
-
-
-def _is_real(unknown: Unknown) -> bool:
+def is_real(unknown: Unknown) -> bool:
     return all(end is None for end in unknown.prior.bounds())
+
+
+def unit_vectors(places: Indices, size: int) -> Floats:
+    return np.asarray(np.equal.outer(places, np.arange(size)), dtype=np.float64)
 
 
 def around(density: Density, centre: Floats, metric: Metric, rng: np.random.Generator) -> Floats:

@@ -14,7 +14,6 @@ from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.jit import compiled, inner
 from bayesdeck.kernel.samplers.chains import Chains, Mixing, Settings, State
 from bayesdeck.kernel.samplers.metric import Metric
-from bayesdeck.kernel.samplers.modes import Survey
 from bayesdeck.kernel.samplers.nuts import Tree, begin, new_tree, transition
 from bayesdeck.kernel.samplers.record import ACCEPTANCE, GRADIENTS
 from bayesdeck.kernel.samplers.reference import (
@@ -24,6 +23,7 @@ from bayesdeck.kernel.samplers.reference import (
     reference_on,
 )
 from bayesdeck.kernel.samplers.step_size import STEP, new_tuners, tune
+from bayesdeck.kernel.samplers.survey import Survey
 from bayesdeck.kernel.samplers.target import Target, log_density, log_density_of
 from bayesdeck.kernel.samplers.vectors import copy
 

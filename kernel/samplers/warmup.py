@@ -5,7 +5,12 @@ import numpy as np
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.compiler.centring import Centring
 from bayesdeck.kernel.samplers.chains import Chains, State
-from bayesdeck.kernel.samplers.fisher import fit_metric, leading_coordinates, rescaled
+from bayesdeck.kernel.samplers.fisher import (
+    fit_metric,
+    leading_coordinates,
+    metric_of_draws,
+    rescaled,
+)
 from bayesdeck.kernel.samplers.streams import Purpose, stream
 
 _FIRST_WINDOW = 30
@@ -79,7 +84,9 @@ class Warmup:
         several = len(chains.survey.modes) > 1
         places = chains.survey.nearest(points) if several else np.arange(len(points)) % count
         points, gradients = _centred(points, places), _centred(gradients, places)
-        if len(points) > 2 * self._leading:
+        if chains.learns_from_draws:
+            metric = metric_of_draws(points, self._leading == density.size)
+        elif len(points) > 2 * self._leading:
             metric = fit_metric(points, gradients, self._leading)
         else:
             metric = rescaled(chains.metric, points, gradients)

@@ -11,6 +11,7 @@ import numpy as np
 from bayesdeck.kernel.distributions.base import Distribution, DistributionError
 from bayesdeck.kernel.distributions.catalogue import FAMILIES
 from bayesdeck.kernel.distributions.choice import Categorical, OrderedLogistic
+from bayesdeck.kernel.distributions.requirements import Domain
 from bayesdeck.kernel.distributions.wrappers import (
     Censored,
     Hurdle,
@@ -82,6 +83,15 @@ def refuse_invalid_arguments(node: Node, made: Distribution, frame: Frame | None
         family = FAMILIES.get(made.name)
         usage = f" The arguments are {made.name}({', '.join(family.parameters)})." if family else ""
         raise node.at.error(f"{cause[0].upper()}{cause[1:]}{there}.", f"Change that value.{usage}")
+
+
+def refuse_unknown_counts(node: Node, likelihood: Distribution) -> None:
+    for rule in likelihood.requirements():
+        if rule.text.endswith(Domain.COUNT.value) and not rule.subject.is_constant:
+            raise node.at.error(
+                f"{rule.text[0].upper()}{rule.text[1:]}, and unknowns are continuous.",
+                "Give it as data. For an unknown total, use poisson(total * probability).",
+            )
 
 
 def _wrappers(made: Distribution) -> int:

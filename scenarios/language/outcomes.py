@@ -8,7 +8,11 @@ from bayesdeck.kernel.graph.expression import Expr, common_axis, data, spread, s
 from bayesdeck.kernel.graph.model import Observation
 from bayesdeck.scenarios.language.axes import aligned, describe
 from bayesdeck.scenarios.language.binder import Binder
-from bayesdeck.scenarios.language.distributions import distribution, refuse_invalid_arguments
+from bayesdeck.scenarios.language.distributions import (
+    distribution,
+    refuse_invalid_arguments,
+    refuse_unknown_counts,
+)
 from bayesdeck.scenarios.language.frames import Frame
 from bayesdeck.scenarios.language.levels import CHOICES, bad_value, levels_of, numbered
 from bayesdeck.scenarios.language.limits import MOST_UNKNOWNS
@@ -87,6 +91,7 @@ def _observation(
     outcome, *arguments = aligned(observe.right.at, given)
     likelihood, name = likelihood.with_arguments(arguments), name_of(observe)
     refuse_invalid_arguments(observe.right, likelihood, frame)
+    refuse_unknown_counts(observe.right, likelihood)
     line = observe.outcome.at.file_line
     return Observation(name, outcome, likelihood, line, symbol(f"rep({name})", outcome.axis))
 

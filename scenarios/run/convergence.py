@@ -90,7 +90,7 @@ def _undefined(chains: Chained) -> Iterator[Finding]:
         elif len(column) < LEAST_ESS_A_CHAIN:
             step = "Take more draws."
         else:
-            step = "The chains are stuck: try a smaller step, or other starts."
+            step = "The chains are stuck: look for a scale that falls to 0, or a step too large."
         yield failure("undefined", f"R-hat and ESS are undefined for {names}: {reason}.", step)
 
 

@@ -22,7 +22,7 @@ from bayesdeck.scenarios.run import memory
 from bayesdeck.scenarios.run.columns import Columns
 from bayesdeck.scenarios.run.convergence import Chained, caution, convergence_findings
 from bayesdeck.scenarios.run.figures import transitions_of
-from bayesdeck.scenarios.run.identification import improper, perhaps_improper
+from bayesdeck.scenarios.run.identification import heavy_tails, improper, jumps, perhaps_improper
 from bayesdeck.scenarios.run.keeper import Saved
 from bayesdeck.scenarios.run.mode_findings import mode_findings
 from bayesdeck.scenarios.scenario import SamplerSettings
@@ -121,10 +121,15 @@ class Course:
         found = [improper(loose)] if loose else []
         if not loose:
             found += mode_findings(sampler, self.method, by_modes)
-        found += convergence_findings(chains)
         flat = [unknown for unknown in sampler.density.model.sampled if not unknown.prior.proper]
-        if flat and not loose and not chains.most_rhat < 1.1:
+        adrift = chains.most_rhat > 1.1 or not np.isfinite(chains.summary.sd[chains.judged]).all()
+        if flat and adrift and not loose and self.kept >= FIRST_DRAWS and not self._settings.step:
             found.append(perhaps_improper(flat))
+        found += convergence_findings(chains)
+        if not chains.mixed or self._divergences():
+            found += jumps(sampler.density.model)
+        else:
+            found += heavy_tails(chains)
         return (*found, *self._step_findings(), *self._course_findings())
 
     def saved(self) -> Saved:

@@ -11,6 +11,7 @@ import numpy as np
 
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.graph.model import Model
+from bayesdeck.kernel.graph.roughness import bounding, compared
 from bayesdeck.kernel.samplers import precompile
 from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.kernel.samplers.workers import Workers
@@ -23,6 +24,8 @@ from bayesdeck.scenarios.run.direct import solve
 from bayesdeck.scenarios.run.fit import Fit
 
 if TYPE_CHECKING:
+    from bayesdeck.kernel.compiler.density import Density
+    from bayesdeck.kernel.samplers.survey import Survey
     from bayesdeck.scenarios.run.course import Course
 
 INDEPENDENT_DRAWS = 4000
@@ -30,6 +33,8 @@ _WITH_CHAINS = ("nuts", "metropolis", "tempering")
 # An improper posterior would take every trajectory to the limit, to no purpose.
 _IMPROPER_DEPTH = 6
 _QUIET_BATCH = 250
+# A random walk needs no gradient, but mixes only in few dimensions.
+_MOST_WALKED = 12
 
 
 def fit(
@@ -123,9 +128,8 @@ class Fitter:
         self.on_stage(Stage.SEARCHING, "")
         try:
             survey = search(density, settings, self._workers, lambda: self._sleep(0))
-            if wanted.method == "auto" and len(survey.modes) > 1:
-                method = "tempering"
-                self.on_stage(Stage.COMPILING, "tempering")
+            if wanted.method == "auto" and (method := _suiting(density, survey)) != "nuts":
+                self.on_stage(Stage.COMPILING, method)
                 self._load(method)
                 self.on_stage(Stage.SEARCHING, "")
             sampler = Sampler(method, density, settings, survey, self._workers, given)
@@ -154,3 +158,10 @@ class Fitter:
         for part in parts:
             precompile.wait(part, self._sleep)
             precompile.load(part)
+
+
+def _suiting(density: Density, survey: Survey) -> str:
+    if len(survey.modes) > 1:
+        return "tempering"
+    jumps = compared(density.model) or (bounding(density.model) and len(survey.footholds))
+    return "metropolis" if jumps and density.size <= _MOST_WALKED else "nuts"

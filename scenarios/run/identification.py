@@ -5,18 +5,21 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bayesdeck.kernel.graph.draws import Draws
-from bayesdeck.kernel.graph.model import Unknown
+from bayesdeck.kernel.graph.model import Model, Unknown
+from bayesdeck.kernel.graph.roughness import bounding, compared
 from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.scenarios.assessment.priors import top_level
 from bayesdeck.scenarios.assessment.wording import listed
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
-from bayesdeck.scenarios.run.convergence import caution, failure
+from bayesdeck.scenarios.run.convergence import Chained, caution, failure
 
 _RIDGE = 0.98
 # Of the prior's spread. Two unknowns that enter only by their sum each keep 0.7 of it.
 _STILL_WIDE = 0.4
 _MOST_COLUMNS = 200
 _DRAWS = 400
+# Of a Pareto tail. From 0.5 up there is no variance.
+_NO_MEAN = 0.6
 
 
 def _placed(unknowns: Sequence[Unknown]) -> str:
@@ -33,11 +36,41 @@ def improper(unknowns: Sequence[Unknown]) -> Finding:
 
 
 def perhaps_improper(unknowns: Sequence[Unknown]) -> Finding:
-    return caution(
+    return failure(
         "flat-prior",
-        f"The flat prior of {_placed(unknowns)} may leave the posterior improper.",
+        f"The chains run off: the flat prior of {_placed(unknowns)} may leave the posterior improper.",
         "Try a proper prior, such as a wide normal.",
     )
+
+
+def jumps(model: Model) -> Iterator[Finding]:
+    """A likely cause of chains that have failed."""
+    rough = compared(model) | bounding(model)
+    if unknowns := [unknown for unknown in model.sampled if unknown.symbol in rough]:
+        yield failure(
+            "jumps",
+            f"The density jumps as {_placed(unknowns)} moves, which chains cross poorly.",
+            "Smooth the jump, as with inv_logit((x - s) / width) for x > s, or use the grid.",
+        )
+
+
+def heavy_tails(chains: Chained) -> Iterator[Finding]:
+    summary = chains.summary
+    # A normal's sd is a quarter of its 95% interval.
+    suspects = np.flatnonzero(summary.sd > 0.3 * (summary.upper - summary.lower))[:_MOST_COLUMNS]
+    if len(suspects) and chains.draws[..., 0].size >= _DRAWS:
+        sizes = np.abs(chains.draws[..., suspects] - summary.median[suspects])
+        ordered = np.sort(sizes.reshape(-1, len(suspects)), axis=0)
+        tail = ordered[-len(ordered) // 40 :]
+        # Hill's estimate. Where most draws tie, it has nothing to measure from.
+        shapes = np.log(tail / np.where(tail[0] > 0, tail[0], np.nan)).mean(axis=0)
+        if heavy := [chains.names[place] for place in suspects[shapes > _NO_MEAN].tolist()]:
+            yield caution(
+                "heavy-tails",
+                f"The tails of {listed(heavy)} are too heavy for a mean, an sd or their MCSE to "
+                f"be estimated (Pareto k {np.nanmax(shapes):.1f}).",
+                "Report the median and the interval, or use a prior with lighter tails.",
+            )
 
 
 def unidentified(draws: Draws, seed: int) -> Iterator[Finding]:

@@ -130,3 +130,10 @@ def test_a_replicate_of_levels_takes_the_values_that_the_data_do(tmp_path):
         assert_near(found[text], truth)
     seen, statistic = analysis.statistic(passage('sum(word != "a")'))
     assert evaluate(statistic, {seen.replicate: np.array([[2.0, 1]])}) == 1
+
+
+def test_a_comparison_with_an_undefined_value_has_no_probability(tmp_path):
+    analysis = analysed(tmp_path, "m ~ normal(0, 1); observe y ~ normal(m, 1)", values={"y": 0})
+    draws = prior_draws(analysis.model, np.random.default_rng(0), 100)
+    found = answers(analysis, draws, "P(log(m) < 0)", "P(not (log(m) >= 0))", "P(log(abs(m)) < 0)")
+    assert [np.isnan(answer.value) for answer in found.values()] == [True, True, False]

@@ -53,9 +53,13 @@ def test_a_flat_scale_with_too_few_rows_is_improper(tmp_path):
 
 
 def test_divergences_bring_smaller_steps_and_are_placed(tmp_path):
-    run = ran(written(tmp_path, SCHOOLS, "sampler.centring=centred", data="schools.csv"))
+    run = ran(
+        written(
+            tmp_path, SCHOOLS, "sampler.centring=centred", "sampler.draws=8000", data="schools.csv"
+        )
+    )
     assert [attempt.target_acceptance for attempt in run.sampling.attempts][-2:] == [0.95, 0.99]
-    assert run.sampling.draws >= 1000
+    assert run.sampling.draws == 8000
     assert not run.trusted
     assert "tau is below" in finding(run, "divergences")
 
@@ -150,3 +154,47 @@ def test_draws_double_until_a_probability_is_precise(tmp_path):
     assert asked.sampling.draws > plain.sampling.draws
     assert asked.asks["P(slope > 2.05)"].mcse <= 0.01
     assert abs(asked.posterior.exact["slope"].error_in_mcse) < 4.5
+
+
+def test_a_flat_log_scale_is_improper_however_low_its_plateau(tmp_path):
+    model = """mu ~ normal(0, 10)
+    log_tau ~ flat()
+    theta[g] ~ normal(mu, exp(log_tau))
+    observe y ~ normal(theta[g], 1)"""
+    run = ran(written(tmp_path, model, g=range(6), y=[-9, -4, 0, 3, 8, 12]))
+    assert "log_tau" in finding(run, "improper")
+
+
+def test_timestamps_are_no_ridge(tmp_path):
+    t = 1.7e9 + 60 * np.arange(50)
+    y = np.random.default_rng(0).normal((t - t[0]) / 1000)
+    run = ran(
+        written(
+            tmp_path,
+            "a ~ flat()\nb ~ flat()\ns ~ flat(lower=0)\nobserve y ~ normal(a + b * t, s)",
+            t=t,
+            y=y,
+        )
+    )
+    slope = np.polyfit(t - t[0], y, 1)[0]
+    assert run.trusted
+    assert figure(run, "mean", "b") == pytest.approx(slope, abs=5 * figure(run, "mcse_mean", "b"))
+
+
+def test_a_bound_on_the_outcome_is_walked_to(tmp_path):
+    """The posterior is Pareto, with shape 11 from the largest value."""
+    y = np.linspace(0.5, 6, 12)
+    run = ran(written(tmp_path, "top ~ flat(lower=0)\nobserve y ~ uniform(0, top)", y=y))
+    assert run.trusted
+    assert figure(run, "mean", "top") == pytest.approx(6.6, abs=5 * figure(run, "mcse_mean", "top"))
+
+
+def test_a_mean_that_does_not_exist_is_said_not_to(tmp_path):
+    model = f"{SLOPE}\nratio = 1 / (slope - 2.05)\ngrowth = exp(10 * slope)"
+    run = ran(written(tmp_path, model, "sampler.method=nuts", data="slope.csv"))
+    assert "of ratio are" in finding(run, "heavy-tails")
+
+
+def test_an_unknown_number_of_trials_is_refused(tmp_path):
+    with pytest.raises(InputError, match="unknowns are continuous"):
+        ran(written(tmp_path, "n ~ uniform(50, 1000)\nobserve 30 ~ binomial(n, 0.2)"))

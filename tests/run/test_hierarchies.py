@@ -67,3 +67,28 @@ def test_a_sign_that_factors_share_is_never_missed_under_a_tick(tmp_path):
         run = ran(written(tmp_path, model, *changes, **columns))
         error = figure(run, "mcse_mean", "loading[0]")
         assert not run.trusted or abs(figure(run, "mean", "loading[0]")) < 5 * error
+
+
+@pytest.mark.parametrize(
+    ("y", "se"),
+    [
+        ([0.0] * 20 + [36], [0.1] * 20 + [4]),
+        ([0.0] * 20 + [39], [0.1] * 20 + [3]),
+        (170 + 4 * stats.norm.ppf(np.linspace(0.02, 0.98, 40)), [1] * 40),
+    ],
+    ids=["all alike", "two readings", "far from the prior"],
+)
+def test_a_hierarchy_with_two_modes_matches_quadrature(tmp_path, y, se):
+    model = """mu ~ normal(0, 10)
+    tau ~ half_cauchy(5)
+    theta[g] ~ normal(mu, tau)
+    observe y ~ normal(theta[g], se)"""
+    taus, rest = np.geomspace(1e-5, 1000, 800), 100 + np.diag(np.square(se))
+    heights = [
+        stats.multivariate_normal.logpdf(y, None, rest + t**2 * np.eye(len(y))) for t in taus
+    ]
+    weights = np.exp(heights - np.max(heights)) * stats.cauchy.pdf(taus, 0, 5) * taus
+    run = ran(written(tmp_path, model, "checks=[]", g=range(len(y)), y=y, se=se))
+    assert run.trusted
+    error = figure(run, "mean", "tau") - np.average(taus, weights=weights)
+    assert abs(error) < 5 * figure(run, "mcse_mean", "tau")

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from scipy import stats
-from written import LIBRARY, column, finding, ran, written
+from scipy.special import gammaln
+from written import LIBRARY, column, figure, finding, ran, written
 
 MIXTURE = "mu ~ {}\nobserve y ~ mixture([0.5, 0.5], normal(-mu, 1), normal(mu, 1))"
 ASK = 'ask=["P(mu > 0)"]'
@@ -69,3 +70,61 @@ def test_modes_of_unlike_width_under_a_flat_prior(tmp_path):
     assert answer.value == pytest.approx(0.2, abs=4.5 * answer.mcse)
     x = column(run, "x")
     assert x[x < 0].std() == pytest.approx(0.7 * np.pi / np.sqrt(3), rel=0.15)
+
+
+def test_a_prior_far_from_the_data_does_not_hide_their_mode(tmp_path):
+    """Every start from the prior climbs to a mode that calls all the data noise."""
+    y = np.random.default_rng(0).normal(170, 8, 60)
+    model = "m ~ normal(0, 10)\ns ~ half_cauchy(5)\nobserve y ~ normal(m, s)"
+    m, s = np.meshgrid(np.linspace(-50, 200, 1000), np.geomspace(3, 400, 500))
+    heights = -60 * np.log(s) - 30 * (y.var() + (y.mean() - m) ** 2) / s**2
+    heights += stats.norm.logpdf(m, 0, 10) + stats.cauchy.logpdf(s, 0, 5) + np.log(s)
+    expected = np.average(m, weights=np.exp(heights - heights.max()))
+    run = ran(written(tmp_path, model, y=y))
+    assert run.trusted
+    assert figure(run, "mean", "m") == pytest.approx(
+        expected, abs=5 * figure(run, "mcse_mean", "m")
+    )
+
+
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_the_strongest_of_a_comb_of_periods_is_found(tmp_path, seed):
+    t = np.arange(300)
+    y = np.random.default_rng(0).normal(np.cos(2 * np.pi * t / 7) + 0.6 * np.sin(t / 4.8))
+    model = """period ~ uniform(2.5, 60)
+    a ~ normal(0, 1)
+    b ~ normal(0, 1)
+    angle = 6.283185 * t / period
+    observe y ~ normal(a * sin(angle) + b * cos(angle), 1)"""
+    run = ran(written(tmp_path, model, f"sampler.seed={seed}", "checks=[]", t=t, y=y))
+    assert run.trusted
+    assert np.abs(column(run, "period") - 7).max() < 0.1
+
+
+def test_a_change_point_matches_enumeration(tmp_path):
+    t = np.arange(80)
+    y = np.random.default_rng(0).poisson(np.where(t < 30, 3, 1))
+    model = """s ~ uniform(0, 79)
+    early ~ exponential(1)
+    late ~ exponential(1)
+    observe y ~ poisson(where(t < s, early, late))"""
+    counts, sums = np.array([t[1:], 80 - t[1:]]), np.array([y.cumsum(), y.sum() - y.cumsum()])
+    heights = (gammaln(sums[:, :-1] + 1) - (sums[:, :-1] + 1) * np.log(counts + 1)).sum(axis=0)
+    expected = np.average(t[1:] - 0.5, weights=np.exp(heights - heights.max()))
+    run = ran(written(tmp_path, model, t=t, y=y))
+    assert (run.method, run.trusted) == ("metropolis", True)
+    assert figure(run, "mean", "s") == pytest.approx(
+        expected, abs=5 * figure(run, "mcse_mean", "s")
+    )
+
+
+@pytest.mark.parametrize("width", [1e-3, 1e-6])
+def test_a_spike_and_its_slab_are_weighed(tmp_path, width):
+    model = (
+        f"b ~ mixture([0.5, 0.5], normal(0, {width}), normal(0, 10))\nobserve 2.5 ~ normal(b, 1)"
+    )
+    spike, slab = stats.norm.pdf(2.5, 0, [1, np.sqrt(101)])
+    run = ran(written(tmp_path, model, "checks=[]"))
+    error = figure(run, "mean", "b") - slab / (spike + slab) * 2.5 * 100 / 101
+    assert not run.trusted or abs(error) < 5 * figure(run, "mcse_mean", "b")
+    assert run.method == "tempering"

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -17,6 +18,8 @@ def main() -> NoReturn:
     # The chains have the cores. A sum split over threads would also round by their number.
     for pool in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(pool, "1")
+    # Overflows in a wild posterior become findings; NumPy need not tell of them too.
+    warnings.simplefilter("ignore", RuntimeWarning)
     # Imports make objects by the hundred thousand and no garbage.
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):

@@ -129,3 +129,12 @@ def test_a_long_model_that_shares_its_functions_is_as_right(tmp_path):
 
     position = np.linspace(-1, 0.5, count)
     np.testing.assert_allclose(density.evaluate(position)[1][0], slopes(expected, position), 1e-6)
+
+
+@pytest.mark.parametrize("curve", ["(k / half) ** hill", "sqrt(half * k * hill)"])
+def test_a_root_of_a_dose_of_zero_has_a_gradient(tmp_path, curve):
+    model = f"half ~ lognormal(0, 1)\nhill ~ beta(2, 2)\nobserve y ~ cauchy({curve}, 1)"
+    density = Density(analyse(written(tmp_path, model, k=[0, 1, 4], y=[0.1, 1, 2])).model)
+    position = np.array([0.3, -0.2])
+    by_differences = slopes(lambda p: density.evaluate(p)[0], position)
+    np.testing.assert_allclose(density.evaluate(position)[1][0], by_differences, rtol=1e-6)
