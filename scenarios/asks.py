@@ -158,10 +158,8 @@ def _series(argument: Expr, draws: Draws, seed: int) -> Floats:
             bindings[replicate] = draw(rng, bindings, (block.stop - block.start, replicate.size))
         values[block], *sides = evaluator(bindings)
         for side, found in zip(compared, sides, strict=True):
-            undefined = np.isnan(found)
-            if side.axis is not argument.axis:
-                undefined = undefined.any(axis=-1, keepdims=True)
-            np.copyto(values[block], np.nan, where=undefined)
+            mask = found if side.axis is argument.axis else found.max(axis=-1, keepdims=True)
+            np.copyto(values[block], np.nan, where=np.isnan(mask))
     return values.reshape(*draws.values.shape[:2], argument.size)
 
 

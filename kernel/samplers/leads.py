@@ -81,7 +81,7 @@ def _spread(
     unknown, place = block.unknown, density.spans[block].start + element
     if not unknown.prior.proper:
         sizes = np.exp(rng.uniform(-7, 9, len(line))) * rng.choice([-1, 1], len(line))
-        return sizes if is_real(unknown) else np.log(np.abs(sizes))
+        return np.asarray(sizes if is_real(unknown) else np.log(np.abs(sizes)))
     unknowns = density.unknowns_at(line)
     drawn = unknown.prior.draw(rng, unknowns, (len(line), unknown.symbol.size))
     unknowns[unknown.symbol] = np.sort(drawn) if unknown.ordered else drawn

@@ -87,8 +87,8 @@ class Fitter:
         method = "auto" if forward else settings.method
         solution = solve(analysis, model, method, settings.seed, count, lambda: self._sleep(0))
         if solution is not None:
-            method = "prior" if prior else solution.method
-            return Fit(analysis, solution.draws, method, tuple(solution.findings), solution)
+            label = "prior" if prior else solution.method
+            return Fit(analysis, solution.draws, label, tuple(solution.findings), solution)
         if not forward:
             return None
         try:
@@ -102,7 +102,7 @@ class Fitter:
         """Chains that are ready to warm up, or a fit with no draws that says why there are none."""
         wanted, model = self._settings, self._model
         memory.require_room(wanted.chains * (wanted.draws or 1), model.width)
-        method = "nuts" if wanted.method == "auto" else wanted.method
+        method: str = "nuts" if wanted.method == "auto" else wanted.method
         first_time = precompile.start(precompile.SEARCH, method)
         self.on_stage(Stage.COMPILING, "the model")
 

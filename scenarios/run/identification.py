@@ -38,8 +38,8 @@ def improper(unknowns: Sequence[Unknown]) -> Finding:
 def perhaps_improper(unknowns: Sequence[Unknown]) -> Finding:
     return failure(
         "flat-prior",
-        f"The chains run off: the flat prior of {_placed(unknowns)} may leave the posterior improper.",
-        "Try a proper prior, such as a wide normal.",
+        f"The chains run off: the flat prior of {_placed(unknowns)} may be too weak.",
+        "The posterior may be improper: try a proper prior, such as a wide normal.",
     )
 
 

@@ -65,7 +65,7 @@ def mode_findings(sampler: Sampler, method: str, chosen_for_modes: bool) -> Iter
 def _telling_apart(
     sampler: Sampler, at_modes: dict[Expr, Floats], among: Collection[Expr]
 ) -> tuple[str, Floats, float]:
-    """The element that differs most between the two largest modes, its values, and its gap in sds."""
+    """The element that best parts the two largest modes, its values, and its gap in sds."""
     density, mode = sampler.density, sampler.survey.modes[0]
     white = stream(0, Purpose.TUNING).standard_normal((32, density.size))
     nearby = density.unknowns_at(mode.position + coloured(mode.metric, white))
