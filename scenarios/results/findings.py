@@ -1,5 +1,6 @@
 """What a run concludes, in plain words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -32,3 +33,11 @@ class Finding:
     @property
     def text(self) -> str:
         return f"{self.problem} {self.next_step}".rstrip()
+
+
+def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: -list(Severity).index(finding.severity)))
+
+
+def failure(code: str, problem: str, next_step: str) -> Finding:
+    return Finding(code, Subject.COMPUTATION, Severity.FAILURE, problem, next_step)

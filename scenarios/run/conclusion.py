@@ -1,35 +1,33 @@
 """What every finished fit is shown with, and what more can be asked of it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from bayesdeck.kernel.diagnostics.convergence import summarise_independent
-from bayesdeck.scenarios.asks import answer
+from bayesdeck.scenarios.asks import answer, targets
 from bayesdeck.scenarios.assessment.checks import Checker
 from bayesdeck.scenarios.assessment.shrinkage import shrinkage
 from bayesdeck.scenarios.assessment.uninformed import uninformed
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.prediction import predict, score_holdout
-from bayesdeck.scenarios.results.findings import Finding, Severity
-from bayesdeck.scenarios.results.posterior import ExactAnswer, Posterior
+from bayesdeck.scenarios.results.findings import Finding, Severity, failure, gravest_first
+from bayesdeck.scenarios.results.posterior import Answer, ExactAnswer, Posterior
 from bayesdeck.scenarios.results.snapshot import Snapshot
 from bayesdeck.scenarios.run.columns import Columns
-from bayesdeck.scenarios.run.convergence import failure
 from bayesdeck.scenarios.run.direct import solve
 from bayesdeck.scenarios.run.fit import Fit
 from bayesdeck.scenarios.run.identification import unidentified
+from bayesdeck.scenarios.run.tails import tail_findings
+
+__all__ = ["PARTS", "assessed", "concluded", "gravest_first"]
 
 PARTS = ("prior", "sensitivity", "loo", "refit", "holdout")
 # In MCSEs. Chance gives this less than once in a million columns.
 _FAR_FROM_EXACT = 6.0
 
 Breathe = Callable[[], None]
-
-
-def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(sorted(findings, key=lambda finding: -list(Severity).index(finding.severity)))
 
 
 def concluded(snapshot: Snapshot, fit: Fit, checker: Checker, breathe: Breathe) -> Snapshot:
@@ -45,9 +43,13 @@ def concluded(snapshot: Snapshot, fit: Fit, checker: Checker, breathe: Breathe) 
         posterior = _independent(fit)
     checker.update(draws, breathe)
     fitted = fit.method != "prior"
+    asks = answer(analysis, draws, analysis.scenario.ask, fit.solution, seed)
     # A failed computation would be blamed on the model or the prior.
     if trusted:
-        findings += checker.findings()
+        findings += [
+            *checker.findings(),
+            *_tails(fit, None if snapshot.sampling else posterior, asks),
+        ]
     if trusted and fitted:
         assert posterior.summary is not None
         findings += [*unidentified(draws, seed), *uninformed(draws, seed)]
@@ -60,7 +62,7 @@ def concluded(snapshot: Snapshot, fit: Fit, checker: Checker, breathe: Breathe) 
         trusted=trusted,
         findings=gravest_first(findings),
         posterior=posterior,
-        asks=answer(analysis, draws, analysis.scenario.ask, fit.solution, seed),
+        asks=asks,
         checks=checker.results(),
     )
 
@@ -103,6 +105,24 @@ def _independent(fit: Fit) -> Posterior:
     reported = {name: columns.of(f) for name, f in vars(solution.summary).items() if f is not None}
     summary = replace(solution.summary, **reported)
     return replace(posterior, summary=summary, exact=solution.exact, surface=solution.surface)
+
+
+def _tails(
+    fit: Fit, independent: Posterior | None, asks: Mapping[str, Answer]
+) -> Iterator[Finding]:
+    """Of independent draws and of questions. Chains have judged their own columns."""
+    scenario = fit.analysis.scenario
+    # A prior's heavy tails were chosen, and are no surprise.
+    severity = Severity.NOTE if fit.method == "prior" else Severity.WARNING
+    if independent and independent.summary:
+        yield from tail_findings(
+            independent.names, independent.draws, independent.summary, severity
+        )
+    moments = [passage for passage in scenario.ask if passage.text.lstrip().startswith(("E", "SD"))]
+    drawn = targets(fit.analysis, fit.draws, moments, scenario.sampler.seed)
+    if names := [name for name in drawn if asks[name].mcse > 0]:
+        values = np.stack([drawn[name] for name in names], axis=-1)
+        yield from tail_findings(names, values, summarise_independent(values), severity)
 
 
 def _beside_exact(posterior: Posterior, fit: Fit) -> Posterior:

@@ -14,7 +14,7 @@ from bayesdeck.kernel.graph.model import Model
 from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.kernel.simulate import draw_unknowns
 from bayesdeck.scenarios.analysis import Analysis
-from bayesdeck.scenarios.results.findings import Finding, Severity
+from bayesdeck.scenarios.results.findings import Finding, gravest_first
 from bayesdeck.scenarios.run.direct_findings import (
     crowding_findings,
     empirical_findings,
@@ -38,8 +38,9 @@ def solve(
 
     def solution(name: str, posterior: DirectPosterior, *findings: Finding) -> Solution:
         findings += crowding_findings(model, posterior)
-        gravest_first = sorted(findings, key=lambda each: each.severity is not Severity.FAILURE)
-        return Solution(name, posterior, _draws(model, posterior, seed, draws), (*gravest_first,))
+        return Solution(
+            name, posterior, _draws(model, posterior, seed, draws), gravest_first(findings)
+        )
 
     try:
         with np.errstate(all="ignore"):

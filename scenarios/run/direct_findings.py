@@ -10,7 +10,7 @@ from bayesdeck.kernel.direct.posterior import DirectPosterior, NotApplicableErro
 from bayesdeck.kernel.graph.model import Model
 from bayesdeck.scenarios.assessment.wording import listed, number
 from bayesdeck.scenarios.errors import InputError, Place
-from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
+from bayesdeck.scenarios.results.findings import Finding, Severity, Subject, failure
 from bayesdeck.scenarios.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def grid_findings(grid: GridPosterior) -> tuple[Finding, ...]:
             f"The posterior's mass does not die away as {_running(grid.runaways[0])}: it is "
             "improper, or too nearly so for any grid to hold it."
         )
-        return (_failure("improper", problem, "Give that unknown a proper, firmer prior."),)
+        return (failure("improper", problem, "Give that unknown a proper, firmer prior."),)
     if not grid.is_settled:
         problem = (
             f"A grid of {grid.cells:,} cells may still misplace {min(grid.error, 1):.1%} of the "
@@ -47,7 +47,7 @@ def grid_findings(grid: GridPosterior) -> tuple[Finding, ...]:
             "sharp edge."
         )
         step = 'Check that the data can tell the unknowns apart, or try method "nuts".'
-        return (_failure("grid", problem, step),)
+        return (failure("grid", problem, step),)
     return tuple(
         Finding(
             "heavy-tails",
@@ -69,18 +69,18 @@ def empirical_findings(fit: EmpiricalFit) -> tuple[Finding, ...]:
         ways = listed([_running(runaway) for runaway in fit.runaways])
         if all(runaway.either_way for runaway in fit.runaways):
             problem = f"The marginal likelihood has no single maximum: it stays level as {ways}."
-            return (_failure("no-maximum", problem, f"{fully}."),)
+            return (failure("no-maximum", problem, f"{fully}."),)
         problem = (
             f"The marginal likelihood is highest at a boundary: it only gains as {ways}. The "
             f"search stopped at {estimates}, which is no estimate."
         )
         step = f"{fully}, or pool the groups if they differ by no more than chance."
-        return (_failure("boundary", problem, step),)
+        return (failure("boundary", problem, step),)
     if not fit.converged:
         problem = (
             f"The search for the marginal likelihood's maximum was still rising at {estimates}."
         )
-        return (_failure("no-maximum", problem, f"{fully}."),)
+        return (failure("no-maximum", problem, f"{fully}."),)
     stated = any(unknown.prior.proper for unknown in fit.hyperparameters)
     problem = (
         f"Empirical Bayes fixed {estimates} by marginal likelihood"
@@ -106,14 +106,10 @@ def crowding_findings(model: Model, posterior: DirectPosterior) -> tuple[Finding
     uses = {quantity.name: [quantity.value] for quantity in model.quantities}
     uses |= {unknown.name: list(unknown.prior.arguments) for unknown in model.predicted}
     if lost := [n for n, own in uses.items() if any(magnifies(x, posterior.crowded) for x in own)]:
-        return (_failure("crowded", f"{problem}, so {listed(lost)} is wrong.", step),)
+        return (failure("crowded", f"{problem}, so {listed(lost)} is wrong.", step),)
     return (Finding("crowded", Subject.COMPUTATION, Severity.NOTE, f"{problem}.", step),)
 
 
 def _running(runaway: Runaway) -> str:
     way = "moves either way" if runaway.either_way else "rises" if runaway.rising else "falls"
     return f"{runaway.name} (line {runaway.line}) {way}"
-
-
-def _failure(code: str, problem: str, step: str) -> Finding:
-    return Finding(code, Subject.COMPUTATION, Severity.FAILURE, problem, step)

@@ -11,15 +11,14 @@ from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.scenarios.assessment.priors import top_level
 from bayesdeck.scenarios.assessment.wording import listed
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
-from bayesdeck.scenarios.run.convergence import Chained, caution, failure
+from bayesdeck.scenarios.run.convergence import Chained, failure
+from bayesdeck.scenarios.run.tails import tail_findings
 
 _RIDGE = 0.98
 # Of the prior's spread. Two unknowns that enter only by their sum each keep 0.7 of it.
 _STILL_WIDE = 0.4
 _MOST_COLUMNS = 200
 _DRAWS = 400
-# Of a Pareto tail. From 0.5 up there is no variance.
-_NO_MEAN = 0.6
 
 
 def _placed(unknowns: Sequence[Unknown]) -> str:
@@ -55,22 +54,7 @@ def jumps(model: Model) -> Iterator[Finding]:
 
 
 def heavy_tails(chains: Chained) -> Iterator[Finding]:
-    summary = chains.summary
-    # A normal's sd is a quarter of its 95% interval.
-    suspects = np.flatnonzero(summary.sd > 0.3 * (summary.upper - summary.lower))[:_MOST_COLUMNS]
-    if len(suspects) and chains.draws[..., 0].size >= _DRAWS:
-        sizes = np.abs(chains.draws[..., suspects] - summary.median[suspects])
-        ordered = np.sort(sizes.reshape(-1, len(suspects)), axis=0)
-        tail = ordered[-len(ordered) // 40 :]
-        # Hill's estimate. Where most draws tie, it has nothing to measure from.
-        shapes = np.log(tail / np.where(tail[0] > 0, tail[0], np.nan)).mean(axis=0)
-        if heavy := [chains.names[place] for place in suspects[shapes > _NO_MEAN].tolist()]:
-            yield caution(
-                "heavy-tails",
-                f"The tails of {listed(heavy)} are too heavy for a mean, an sd or their MCSE to "
-                f"be estimated (Pareto k {np.nanmax(shapes):.1f}).",
-                "Report the median and the interval, or use a prior with lighter tails.",
-            )
+    return tail_findings(chains.names, chains.draws, chains.summary)
 
 
 def unidentified(draws: Draws, seed: int) -> Iterator[Finding]:

@@ -198,3 +198,18 @@ def test_a_mean_that_does_not_exist_is_said_not_to(tmp_path):
 def test_an_unknown_number_of_trials_is_refused(tmp_path):
     with pytest.raises(InputError, match="unknowns are continuous"):
         ran(written(tmp_path, "n ~ uniform(50, 1000)\nobserve 30 ~ binomial(n, 0.2)"))
+
+
+@pytest.mark.parametrize("change", ["sampler.method=exact", "sampler.method=grid", "prior=true"])
+def test_independent_draws_tell_of_a_mean_that_does_not_exist(tmp_path, change):
+    model = "a ~ normal(0, 1)\nb ~ normal(0, 1)\nobserve 1 ~ normal(a + b, 1)\nratio = a / b"
+    run = ran(written(tmp_path, f"{model}\ngap = a - b\nproduct = a * b", change))
+    assert "of ratio are" in finding(run, "heavy-tails")
+
+
+@pytest.mark.parametrize("method", ["exact", "nuts"])
+def test_a_question_whose_mean_does_not_exist_is_named(tmp_path, method):
+    model = "a ~ normal(0, 1)\nb ~ normal(0, 1)\nobserve 1 ~ normal(a + b, 1)"
+    asks = 'ask=["E(a / b)", "Q(a / b, 0.5)", "E(a * b)", "P(a / b > 90)"]'
+    run = ran(written(tmp_path, model, asks, f"sampler.method={method}"))
+    assert "of E(a / b) are" in finding(run, "heavy-tails")
