@@ -134,17 +134,18 @@ def knobs(folder, options):
             times = []
             for key in "+-" * 6:
                 terminal.watch(0.7)
-                before = _first_row(terminal.text)
+                before = _figures(terminal.text)
                 sent = terminal.send(key)
                 shown = terminal.until(
-                    lambda t, old=before: "✓ Computation" in t and _first_row(t) != old
+                    lambda t, old=before: "✓ Computation" in t and _figures(t) != old, 20
                 )
                 times.append(1000 * (shown - sent))
         yield f"knob on {Path(scenario).stem}, median ms", median(times), 150
 
 
-def _first_row(text):
-    return text.partition("Parameters")[2].split("\n")[2][24:]
+def _figures(text):
+    """Those of the parameter table's first rows."""
+    return [row[24:] for row in text.partition("Parameters")[2].split("\n")[2:5]]
 
 
 def slowdown(folder, options):

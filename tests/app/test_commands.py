@@ -191,6 +191,7 @@ async def test_a_data_file_shows_its_columns_and_takes_a_formula(folder):
         await visit.line("set holdout=row > 30")
         await visit.line("assess holdout")
         await visit.line("predict later.csv")
+        assert "see the Posterior tab" in visit.text
         await visit.line("tab posterior")
         await visit.do("pagedown", "pagedown")
         assert visit.run.predictions[0].mean[0] == pytest.approx(200, abs=3)

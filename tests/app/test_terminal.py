@@ -58,7 +58,7 @@ def test_the_first_screen_waits_for_no_slow_import():
 
 def test_the_persons_own_editor_and_then_silence(coin, folder):
     (folder / "edit.py").write_text(
-        "import pathlib, sys\np = pathlib.Path(sys.argv[1])\n"
+        "import os, pathlib, sys\nos.kill(os.getppid(), 2)\np = pathlib.Path(sys.argv[1])\n"
         "p.write_text(p.read_text().replace('heads = 7', 'heads = 1'))"
     )
     with Terminal(coin, env={"EDITOR": f"{sys.executable} edit.py", "NO_COLOR": "1"}) as terminal:

@@ -9,6 +9,7 @@ from bayesdeck.scenarios.results.findings import Subject
 from bayesdeck.scenarios.results.snapshot import Snapshot, Stage
 from bayesdeck.tui.app.scene import Scene
 from bayesdeck.tui.commands import Tab
+from bayesdeck.tui.commands.pane import STAND_IN_SECONDS
 from bayesdeck.tui.commands.revision import Revision
 from bayesdeck.tui.plots.inline import MARK_INKS
 from bayesdeck.tui.plots.picture import Paragraph
@@ -36,10 +37,13 @@ def banner(scene: Scene, tab: Tab, run_key: str) -> list[Paragraph]:
     lines = []
     if trouble := getattr(getattr(latest.source, "keeping", None), "trouble", None):
         lines.append(_said(Mark.WARNED, "Not kept", trouble.cause, trouble.remedy))
-    if pane.stale and not latest.busy:
-        lines.append(_said(Mark.WARNED, "Stale", "The plots answer an earlier text. Run it again."))
     # An answer that stands in for a moment keeps its verdict, or a knob would make it flicker.
-    standing_in = latest is not scene.revision and time.monotonic() - latest.began < 0.4
+    standing_in = (
+        latest is not scene.revision and time.monotonic() - latest.began < STAND_IN_SECONDS
+    )
+    if pane.stale and not (standing_in and latest.busy):
+        remedy = "" if latest.busy else "Run it again."
+        lines.append(_said(Mark.WARNED, "Stale", "The plots answer an earlier text.", remedy))
     if latest.busy and run.progress.stage is not Stage.DONE and not standing_in:
         lines.insert(0, _progress(latest, run))
         return lines + [Paragraph("")] * (3 - len(lines)) * (tab is Tab.OVERVIEW)

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -66,9 +67,13 @@ def edit_outside(pane: Pane) -> str | None:
 
 def _run_editor(path: Path, line: int) -> None:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    # An interrupt is for the editor: Emacs sends one for each Ctrl+G.
+    before = signal.signal(signal.SIGINT, lambda *_: None)
     try:
         words = shlex.split(editor)
         place = [f"+{line}"] if Path(words[0]).name in _GO_TO_LINE else []
         subprocess.run([*words, *place, path], check=False)
     except (OSError, ValueError, IndexError) as error:
         raise InputError(f"`{editor}` cannot be started: {error}.", "Set $EDITOR.") from None
+    finally:
+        signal.signal(signal.SIGINT, before)

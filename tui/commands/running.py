@@ -69,8 +69,12 @@ def assess(deck: Deck, part: str) -> None:
 
 
 def predict(deck: Deck, file: str) -> None:
+    def work(job: Job) -> None:
+        job.predict(path)
+        deck.say(f"Predicted {file}: see the Posterior tab.")
+
     path = deck.path(file)
-    deck.revision.follow_up(lambda job: job.predict(path))
+    deck.revision.follow_up(work)
 
 
 def expect(deck: Deck, condition: str) -> None:

@@ -135,13 +135,13 @@ def span_width(spans: Iterable[Span]) -> int:
     return sum(cell_len(text) for text, _ in spans)
 
 
-def wrapped(text: str, width: int, indent: str = "") -> list[str]:
+def wrapped(text: str, width: int) -> list[str]:
     """Lines of at most `width` cells, with the text's own line breaks kept."""
     lines: list[str] = []
     for line in text[:20_000].split("\n"):
         # textwrap counts characters, and some take two cells.
-        room = max(width * len(line) // max(cell_len(line), len(line), 1), len(indent) + 4)
-        lines += textwrap.wrap(line, room, subsequent_indent=indent, break_on_hyphens=False) or [""]
+        room = max(width * len(line) // max(cell_len(line), len(line), 1), 4)
+        lines += textwrap.wrap(line, room, break_on_hyphens=False) or [""]
     return lines
 
 

@@ -26,6 +26,8 @@ def overview(scene: Scene) -> Rows:
         return [multiples, *upper, parts.about(scene), plots[fitting:] + chains, numbers]
     outcome = parts.predictive(run)[:1]
     forest = parts.forest(scene) if scene.group and len(scene.group.labels) <= 24 else []
+    if scene.width >= 160:
+        numbers, forest = numbers + parts.forest(scene), []
     if run.sampling:
         top = [*trace, parts.density(scene), *outcome * (scene.width >= 120)]
         return [
@@ -59,7 +61,7 @@ def _checks(scene: Scene) -> list[Panel]:
     title = "Prior checks" if scene.run.method == "prior" else "Predictive checks"
     if listed := checks.listed(scene.run.checks):
         table = checks.check_table(title, listed)
-        table.most_rows = 6
+        table.most_rows = max(6, scene.height // 6)
         return [table]
     if scene.done or not scene.pane.scenario or scene.pane.scenario.checks == ():
         return []
