@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
+from bayesdeck.scenarios.disk import unreadable
 from bayesdeck.scenarios.errors import InputError, Place
 
 _BYTES_A_READ = 1 << 24
@@ -91,8 +92,7 @@ class ChainFile:
         except FileNotFoundError:
             return False
         except OSError as error:
-            cause = f"The file cannot be read: {error.strerror}."
-            raise InputError(cause, "", Place(str(self.path))) from error
+            raise unreadable(error, str(self.path)) from error
         return changed
 
     def _thinned(self, setting: str) -> int:

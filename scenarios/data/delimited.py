@@ -26,6 +26,7 @@ _SEPARATORS = "\t;,| "
 _BLOCK_CHARACTERS = 2_000_000
 _SMALL_BYTES = 24_000_000
 _HEAD_CHARACTERS = 200_000
+_FOOTER_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -126,19 +127,29 @@ def _blocks(
     last_row = None
     with _opened(path, file) as stream:
         line = 1 + sum(1 for _ in islice(stream, layout.skipped))
-        while text := stream.read(_BLOCK_CHARACTERS) + stream.readline():
+        text = _next_lines(stream)
+        while text:
             if _is_regular(text, layout.separator):
                 block = _regular_block(text, layout.separator, width, line)
                 line += block.height
             else:
                 block, line = _irregular_block(text, stream, layout.separator, width, line, file)
-            _require_no_overflow(block, width, layout.separator, file)
             block = grid.without_empty_rows(block)
+            before, text = text, _next_lines(stream)
+            if not text and width > 1:
+                last_lines = before[-_FOOTER_CHARACTERS:].split("\n")
+                unseparated = {each.strip() for each in last_lines if layout.separator not in each}
+                block = grid.without_footer(block, file, unseparated)
+            _require_no_overflow(block, width, layout.separator, file)
             if block.height:
                 last_row = block.tail(1)
                 yield block.select(LINE, *map(str, columns))
     if last_row is not None:
         grid.require_no_totals(last_row, file)
+
+
+def _next_lines(stream: TextIO) -> str:
+    return stream.read(_BLOCK_CHARACTERS) + stream.readline()
 
 
 def _is_regular(text: str, separator: str) -> bool:

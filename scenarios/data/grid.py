@@ -20,6 +20,16 @@ HEAD_LINES = 200
 
 LINE = "line"
 
+_DELETE_OR_MOVE = "Delete it. If it is an observation, move it above another row."
+_MOST_FOOTER_ROWS = 20
+# How a line of notes starts, whatever separators its words go on to hold.
+_NOTE = re.compile(r"(?i)(data )?(sources?|notes?|footnotes?|quelle)\s*:|©|copyright\s")
+# What is a note only in a row that holds nothing else.
+_LONE_NOTE = re.compile(
+    r"(?i)(#|\*+|†)\s|\*+[a-z]+\s|\(?\d+ (rows?|records?)\b"
+    r"|(generated|exported|downloaded|extracted|last updated|end of)\s"
+)
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -109,6 +119,29 @@ def without_empty_rows(block: pl.DataFrame) -> pl.DataFrame:
     return block.filter(~block[LINE].is_in(blank[LINE].implode()))
 
 
+def without_footer(
+    block: pl.DataFrame, file: str, unseparated: Collection[str] = ()
+) -> pl.DataFrame:
+    """A file's last block, less the notes under the table.
+
+    `unseparated` are lines with no separator at all: as words, they are no row of a wider table.
+    """
+    end = block.height
+    tail = block.drop(LINE).tail(_MOST_FOOTER_ROWS).rows()
+    for index, row in zip(range(block.height - 1, -1, -1), reversed(tail), strict=False):
+        first, *others = ((cell or "").strip() for cell in row)
+        if any(others):
+            # Where the first row starts so too, these are labels.
+            if _NOTE.match(first) and not _NOTE.match(block["0"][0] or ""):
+                cause = f"The last row starts with `{first[:40]}`, so it seems to be a note."
+                raise InputError(cause, _DELETE_OR_MOVE, Place(file, block[LINE][index]))
+            break
+        is_prose = first in unseparated and sum(map(str.isalpha, first.split())) > 2
+        if is_prose or _NOTE.match(first) or _LONE_NOTE.match(first):
+            end = index
+    return block.head(end)
+
+
 def require_no_totals(last_row: pl.DataFrame, file: str) -> None:
     """A spreadsheet's row of totals would pass for one very large observation."""
     cells = [cell.strip() for cell in last_row.drop(LINE).row(0) if cell and cell.strip()]
@@ -116,5 +149,4 @@ def require_no_totals(last_row: pl.DataFrame, file: str) -> None:
         r"(?i)((grand )?totals?|sum|summe|gesamt|totale):?", cells[0]
     ):
         cause = f"The last row starts with `{cells[0]}`, so it seems to add up the others."
-        remedy = "Delete it. If it is an observation, move it above another row."
-        raise InputError(cause, remedy, Place(file, last_row[LINE][0]))
+        raise InputError(cause, _DELETE_OR_MOVE, Place(file, last_row[LINE][0]))

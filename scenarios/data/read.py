@@ -8,13 +8,14 @@ from pathlib import Path
 from threading import Lock
 
 from bayesdeck.scenarios.data.delimited import delimited_grid
+from bayesdeck.scenarios.data.formats import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from bayesdeck.scenarios.data.grid import Grid
 from bayesdeck.scenarios.data.parquet import parquet_grid
-from bayesdeck.scenarios.data.table import Table, stamp
+from bayesdeck.scenarios.data.table import Table
+from bayesdeck.scenarios.disk import stamp, unreadable
 from bayesdeck.scenarios.errors import InputError, Place, nearest
 from bayesdeck.scenarios.files.parse import shown
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _REMEMBERED = 8
 
 _Request = tuple[Path, tuple[int, ...], frozenset[str]]
@@ -34,8 +35,7 @@ def read_table(path: str | Path, wanted: Collection[str] = ()) -> Table:
         with _reading:
             return _remembered(request)
     except OSError as error:
-        cause = f"The file cannot be read: {error.strerror or error}."
-        raise InputError(cause, "", Place(shown(path))) from None
+        raise unreadable(error, shown(path)) from None
 
 
 def _remembered(request: _Request) -> Table:
@@ -53,9 +53,9 @@ def _remembered(request: _Request) -> Table:
 
 
 def _grid(path: Path, wanted: Collection[str]) -> Grid:
-    if path.suffix.lower() in (".parquet", ".pq"):
+    if path.suffix.lower() in PARQUET_SUFFIXES:
         return parquet_grid(path, shown(path))
-    if path.suffix.lower() in _WORKBOOKS:
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
         from bayesdeck.scenarios.data.workbook import workbook_grid
 
         return workbook_grid(path, shown(path), wanted)

@@ -24,6 +24,7 @@ from bayesdeck.scenarios.data.grid import (
 )
 from bayesdeck.scenarios.data.labels import Labels, read_labels
 from bayesdeck.scenarios.data.numbers import Reading, UnreadableError, read_numbers
+from bayesdeck.scenarios.disk import stamp
 from bayesdeck.scenarios.errors import InputError, Place, suggestion
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 
@@ -198,11 +199,3 @@ class Table:
             reading = read_numbers(cells, self._grid.mark)
             return None if reading.note else reading.values
         return None
-
-
-def stamp(path: Path) -> tuple[int, ...]:
-    """Changes whenever the file does. Empty once it is gone."""
-    with suppress(OSError):
-        status = path.stat()
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return ()

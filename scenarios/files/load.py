@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from bayesdeck.scenarios.data.formats import DATA_SUFFIXES
+from bayesdeck.scenarios.disk import read_text
 from bayesdeck.scenarios.errors import InputError, Place, nearest
 from bayesdeck.scenarios.export.atomic import replacing
 from bayesdeck.scenarios.files.change import Change, applied, changed, parse_change
@@ -16,9 +18,6 @@ from bayesdeck.scenarios.library.catalogue import FOLDER, built_ins
 from bayesdeck.scenarios.scenario import Scenario
 
 __all__ = ["anchored", "changed", "is_built_in", "load_scenario", "parse_scenario", "save"]
-
-MOST_BYTES = 4_000_000
-_DATA_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 
 
 def load_scenario(
@@ -89,16 +88,7 @@ def _located(source: str | Path) -> Path:
 
 def _read(path: Path) -> str:
     file = shown(path)
-    if path.suffix.lower() in _DATA_SUFFIXES:
+    if path.suffix.lower() in DATA_SUFFIXES:
         remedy = f'Write one for it: bayesdeck new {file} "y ~ x" -o model.toml'
         raise InputError("This is a data file, not a scenario.", remedy, Place(file))
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            cause = f"A scenario file may hold at most {MOST_BYTES // 10**6} MB."
-            raise InputError(cause, "Move long lists to a data file.", Place(file))
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        place = Place(file, error.object.count(b"\n", 0, error.start) + 1)
-        raise InputError("This file is not UTF-8 text.", "Save it as UTF-8.", place) from None
-    except OSError as error:
-        raise InputError(f"The file cannot be read: {error.strerror}.", "", Place(file)) from None
+    return read_text(path, file, "A scenario file", "Move long lists to a data file.")

@@ -34,6 +34,7 @@ def table(tmp_path):
         ("g,y\na,1\nb,2,5\nc,3\n", 3, "more cells than the header"),
         ('g,y\na,1\n"b,2\nc,3\n', 3, "quote opens"),
         ("g,y\na,1\nb,2\nTotal,3\n", 4, "add up the others"),
+        ("g,y\na,1\nb,2\nSource: census, 2020\n", 4, "seems to be a note"),
         ("y,y\n1,2\n", None, "both named"),
         ("g,yy\na,1\n", None, "Did you mean `yy`"),
         ("g,y\n", None, "no rows"),
@@ -116,3 +117,34 @@ def test_labels_come_in_their_natural_order(table):
 def test_an_edited_file_is_read_again(table):
     assert table("y\n1\n").numbers("y").tolist() == [1]
     assert table("y\n22\n").numbers("y").tolist() == [22]
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Source: the census office",
+        '\n"Source: census, 2020"',
+        "Notes: weights are in kg\nAsk the office",
+        "(2 rows)",
+        "Figures may not add up.\n* provisional,",
+        "Exported on 3 May,\n,\n",
+    ],
+)
+@pytest.mark.parametrize("rows", ["g,y\na,1\nb,2", "y,g\n1,a\n2,b"])
+def test_notes_under_the_table_are_no_rows(table, rows, footer):
+    read = table(f"{rows}\n{footer}\n")
+    assert (read.lines.tolist(), read.numbers("y").tolist()) == ([2, 3], [1, 2])
+
+
+@pytest.mark.parametrize("last", ["Lac Qui Parle,", "St Louis", "#4,", "Source,3", "* new,3"])
+def test_a_last_row_that_may_be_data_stays(table, last):
+    assert table(f"g,y\na,1\nb,2\n{last}\n").size == 3
+
+
+def test_labels_that_all_start_like_notes_stay(table):
+    assert table("g,y\nSource: web,1\nSource: shop,2\n").size == 2
+
+
+def test_totals_above_a_footer_are_still_refused(table):
+    with pytest.raises(InputError, match="add up the others"):
+        table("g,y\na,1\nb,2\nTotal,3\nSource: census\n")

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from bayesdeck.scenarios.disk import unreadable
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.results.snapshot import Result
 from bayesdeck.tui.commands import Deck, Invocation, Pane
@@ -207,7 +208,7 @@ class Player:
             try:
                 found = digests.data_digest(digests.data_files(pane.scenario))
             except OSError as error:
-                raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+                raise unreadable(error, error.filename) from None
         if found != recorded:
             self._remark(Mark.WARNED, f"{_DIFFERENCES[what]}: {found}, not {recorded}.")
         elif what == "result":

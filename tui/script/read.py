@@ -7,13 +7,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from bayesdeck.scenarios.disk import read_text
 from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.tui.commands import Command, Invocation, parse_command
 from bayesdeck.tui.commands.command import Argument
 from bayesdeck.tui.script.digests import DIGITS
 
 TOUR = Path(__file__).absolute().with_name("tour.deck")
-MOST_BYTES = 4_000_000
 _LONGEST_WAIT = 600
 # Quoted text, or the start of a comment.
 _QUOTE_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*+"|(?<!\w)'[^']*+'|`[^`]*+`|(?<!\S)(#)""")
@@ -84,16 +84,7 @@ def read_script(path: Path) -> Script:
     """Checked whole, so that a slip in its last line costs no run."""
     from bayesdeck.tui.script.rehearsal import rehearse
 
-    place = Place(str(path))
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"A script may hold at most {MOST_BYTES // 10**6} MB.", "", place)
-        script = parse_script(path.read_text(encoding="utf-8-sig"), path)
-    except UnicodeDecodeError as error:
-        place = Place(str(path), error.object.count(b"\n", 0, error.start) + 1)
-        raise InputError("This file is not UTF-8 text.", "Save it as UTF-8.", place) from None
-    except OSError as error:
-        raise InputError(f"The file cannot be read: {error.strerror}.", "", place) from None
+    script = parse_script(read_text(path, str(path), "A script"), path)
     if path != TOUR:
         rehearse(script)
     return script
