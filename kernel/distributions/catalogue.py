@@ -5,12 +5,7 @@ from bayesdeck.kernel.distributions.family import Family
 
 FAMILIES: dict[str, Family] = {
     family.name: family
-    for family in (
-        real.NORMAL, real.STUDENT_T, real.CAUCHY, real.DOUBLE_EXPONENTIAL, real.LOGISTIC, real.FLAT,
-        positive.LOGNORMAL, positive.EXPONENTIAL, positive.GAMMA, positive.INV_GAMMA,
-        positive.WEIBULL, positive.HALF_NORMAL, positive.HALF_CAUCHY, positive.HALF_STUDENT_T,
-        bounded.BETA, bounded.UNIFORM, bounded.TRIANGULAR,
-        counts.BERNOULLI, counts.BINOMIAL, counts.BETA_BINOMIAL, counts.POISSON,
-        counts.NEG_BINOMIAL_2,
-    )
-}  # fmt: skip
+    for module in (real, positive, bounded, counts)
+    for family in vars(module).values()
+    if isinstance(family, Family)
+}

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bayesdeck.kernel.distributions.catalogue import FAMILIES
+from bayesdeck.kernel.distributions.requirements import Domain
 from bayesdeck.scenarios.errors import Passage
 from bayesdeck.scenarios.language.parser import parse_model
 from bayesdeck.scenarios.language.syntax import (
@@ -19,27 +21,15 @@ from bayesdeck.scenarios.language.syntax import (
     Unary,
 )
 
-# The families themselves load numba, which the first screen cannot wait for.
-ARGUMENTS = {
-    "normal": ("mean", "sd"),
-    "student_t": ("nu", "centre", "scale"),
-    "cauchy": ("centre", "scale"),
-    "double_exponential": ("centre", "scale"),
-    "logistic": ("centre", "scale"),
-    "lognormal": ("log mean", "log sd"),
-    "exponential": ("rate",),
-    "gamma": ("shape", "rate"),
-    "inv_gamma": ("shape", "scale"),
-    "weibull": ("shape", "scale"),
-    "half_normal": ("sd",),
-    "half_cauchy": ("scale",),
-    "half_student_t": ("nu", "scale"),
-    "beta": ("a", "b"),
-    "uniform": ("low", "high"),
-    "triangular": ("low", "peak", "high"),
-    "lkj": ("eta",),
+# Where a knob's label is plainer than the argument's name.
+_PLAINER = {"location": "centre", "mu": "log mean", "sigma": "log sd"}
+_ROLES = {
+    name: {_PLAINER.get(role, role): domain for role, domain in family.domains.items()}
+    for name, family in FAMILIES.items()
+} | {"lkj": {"eta": Domain.POSITIVE}}
+POSITIVE_ROLES = {
+    role for roles in _ROLES.values() for role, domain in roles.items() if domain is Domain.POSITIVE
 }
-POSITIVE_ROLES = {"sd", "log sd", "scale", "nu", "rate", "shape", "a", "b", "eta"}
 
 
 @dataclass(frozen=True)
@@ -69,7 +59,7 @@ def _arguments(subject: str, node: Node, role: str) -> Iterator[Argument]:
         case Name():
             yield Argument(subject, role, node.name, node.at)
         case Call():
-            roles = iter(ARGUMENTS.get(node.function, ()))
+            roles = iter(_ROLES.get(node.function, ()))
             for argument in node.arguments:
                 yield from _arguments(subject, argument, next(roles, ""))
             for keyword, argument in node.keywords.items():
