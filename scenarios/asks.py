@@ -62,11 +62,6 @@ def answer(
     return answers
 
 
-def check_questions(analysis: Analysis, passages: Sequence[Passage]) -> None:
-    for passage in passages:
-        analysis.question(passage)
-
-
 def targets(
     analysis: Analysis, draws: Draws, passages: Sequence[Passage], seed: int
 ) -> dict[str, Floats]:

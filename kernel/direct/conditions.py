@@ -7,13 +7,12 @@ import numpy as np
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.direct.affine import Affine, Term
 from bayesdeck.kernel.direct.laws import Law
-from bayesdeck.kernel.graph.array_operations import ELEMENTWISE
+from bayesdeck.kernel.graph.array_operations import COMPARISONS, ELEMENTWISE
 from bayesdeck.kernel.graph.evaluate import Evaluator
 from bayesdeck.kernel.graph.expression import Expr, ancestors, literal, substitute, symbol
 
 FormOf = Callable[[Expr], Affine | None]
 
-_COMPARISONS = ("less", "less_equal", "equal")
 _MOST_COMPARISONS = 16
 _MOST_INTEGRALS = 200
 
@@ -76,7 +75,7 @@ def chance_of_negative_sum(first: Law, second: Law) -> Floats | None:
 
 def _comparisons(condition: Expr, form_of: FormOf) -> dict[Expr, Affine]:
     """Each as its left side less its right. `not` compares a comparison, so it has no form."""
-    nodes = [node for node in ancestors([condition]) if node.op in _COMPARISONS]
+    nodes = [node for node in ancestors([condition]) if node.op in COMPARISONS]
     if len(nodes) > _MOST_COMPARISONS or any(n.axis not in (None, condition.axis) for n in nodes):
         return {}
     return {node: form for node in nodes if (form := form_of(node.args[0] - node.args[1]))}

@@ -110,9 +110,7 @@ class _Rehearsal:
 
 
 def _check_question(analysis: Analysis, text: str) -> None:
-    from bayesdeck.scenarios.asks import check_questions
-
-    check_questions(analysis, [Passage(text, Place("question", 1, 1))])
+    analysis.question(Passage(text, Place("question", 1, 1)))
 
 
 def _check_parameter(analysis: Analysis, name: str, figure: str) -> None:
