@@ -27,11 +27,15 @@ from bayesdeck.scenarios.formula.outcome import Outcome, read_outcome
 from bayesdeck.scenarios.formula.regression import GroupTerm, Regression
 from bayesdeck.scenarios.formula.variables import Measure, category, measure, variable
 
+_KNOWN_ELSEWHERE = {"gaussian": "normal", "cumulative": "ordered_logistic", "logistic": "bernoulli"}
+
 
 def scenario_text(data: str | Path, formula: str, family: str, destination: str | Path) -> str:
     """`destination` is where the text will be saved, which the path of the data is relative to."""
     if family not in FAMILIES:
-        raise InputError(f"There is no family `{family}`.", suggestion(family, FAMILIES))
+        bare = family.partition("(")[0]
+        meant = _KNOWN_ELSEWHERE.get(bare, bare)
+        raise InputError(f"There is no family `{family}`.", suggestion(meant, FAMILIES))
     try:
         parsed = parse_formula(formula)
         model, where = _model(parsed, family, read_table(data, parsed.names))

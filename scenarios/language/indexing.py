@@ -27,6 +27,12 @@ _UNKNOWN = -1
 def indexed(binder: Binder, node: Index, frame: Frame | None) -> Operand:
     if (correlation := _correlation(binder, node)) is not None:
         return correlation
+    for key in node.keys:
+        if key.spelling in ("i", "j", "n") and binder.scope.is_undefined(key):
+            raise key.at.error(
+                f"{key.spelling} is not a column, a value or a name that the model declares.",
+                "There are no loops: x alone is every row's x, and a[group] is every row's a.",
+            )
     # What is indexed is whole, whichever rows or labels are asked about.
     base = binder.value(node.base, frame if binder.scope.per_row(node.base) else binder.fitted)
     keys = [

@@ -35,6 +35,7 @@ _PRECEDENCE = {
     "@": 8,
     "**": _POWER,
 }
+_TYPES = ("real", "int", "vector")
 _STATEMENTS = "Write name ~ prior(…), name = expression, or observe outcome ~ likelihood(…)."
 
 
@@ -94,6 +95,8 @@ class _Parser:
             remedy = "Write == to compare."
         elif token.kind == "~":
             remedy = _STATEMENTS
+        elif token[:2] == ("name", "T") and self._tokens[self._place + 1].kind == "[":
+            remedy = "Bounds go inside the distribution, as in normal(0, 1, lower=0)."
         elif token.kind in ("name", "quoted", "number", "text", "("):
             remedy = (
                 "Put an operator such as * or a comma before it, "
@@ -116,6 +119,11 @@ class _Parser:
                     "Write observe y ~ normal(mu, sigma), with backticks if a column has spaces.",
                 )
             return Observe(outcome, self._expression())
+        if first.kind == "name" and first.value in _TYPES and second.kind in ("<", "name"):
+            raise first.at.error(
+                "Types are not declared here.",
+                "A prior declares an unknown and its bounds, as in s ~ normal(0, 1, lower=0).",
+            )
         left = [self._expression()]
         while self._accept(","):
             left.append(self._expression())

@@ -22,6 +22,7 @@ _TOKEN = re.compile(
       | (?P<name>[^\W\d][\w\u0300-\u036f]*)
       | (?P<quoted>`(?:\\.|[^`\\\n])+`)
       | (?P<text>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')
+      | (?P<foreign>\.[*/]|//)
       | (?P<sign>\*\*|[<>=!]=|[-+*/%@<>=~,()\[\]])
       | (?P<stray>.)""",
     re.VERBOSE,
@@ -34,7 +35,10 @@ _REMEDIES = {
     "&": "Write and.",
     "|": "Write or.",
     "!": "Write not, or != for unequal.",
-    ";": "Put each statement on a line of its own.",
+    ";": "Remove it: a statement ends with its line.",
+    ".*": "Write *, which works place by place.",
+    "./": "Write /, which works place by place.",
+    "//": "Start a comment with #. For whole division, write floor(a / b).",
     ".": "Put backticks around a column whose name has a dot: `ph.ecog`.",
     "−": "Write a plain hyphen for minus: -.",
     "×": "Write * for a product.",
@@ -57,7 +61,7 @@ def tokenise(passage: Passage) -> list[Token]:
         if kind == "space":
             continue
         at = Span(passage, line, *match.span())
-        if kind == "stray":
+        if kind in ("stray", "foreign"):
             raise _stray(value, at)
         if kind == "end":
             line += 1

@@ -203,3 +203,24 @@ def test_slow_libraries_stay_unloaded(tmp_path, words, slow):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "argparse" in imported
     assert not imported & set(slow)
+
+
+@pytest.mark.parametrize("words", [["--seed", "2"], ["--seed=2"]])
+def test_a_samplers_setting_given_as_an_option_is_shown_its_spelling(words):
+    outcome = bayesdeck("run", "bioassay", *words)
+    assert outcome.status == 2
+    assert "--set sampler.seed=" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("family", "meant"),
+    [
+        ("gaussian", "normal"),
+        ("cumulative()", "ordered_logistic"),
+        ("poisson(link=log)", "poisson"),
+    ],
+)
+def test_a_family_as_r_spells_it_is_shown_its_name(tmp_path, family, meant):
+    outcome = bayesdeck("new", sites(tmp_path).with_suffix(".csv"), "y ~ site", "--family", family)
+    assert outcome.status == 2
+    assert f"Did you mean `{meant}`?" in outcome.err

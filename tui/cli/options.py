@@ -144,7 +144,13 @@ def parse_options(words: Sequence[str]) -> argparse.Namespace:
     )
     for name in names.split():
         parser.add_argument(*(["-o"] if name == "--output" else []), name, **_OPTIONS[name])
-    return parser.parse_intermixed_args(words[1:], options)
+    options, unknown = parser.parse_known_intermixed_args(words[1:], options)
+    if unknown:
+        key = unknown[0].partition("=")[0].removeprefix("--")
+        is_setting = key in ("seed", "chains", "draws", "warmup", "method") and "--set" in names
+        remedy = f". Write --set sampler.{key}=VALUE" if is_setting else ""
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{remedy}")
+    return options
 
 
 def _app_parser() -> argparse.ArgumentParser:
