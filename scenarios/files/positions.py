@@ -8,13 +8,14 @@ from typing import NamedTuple, TypeAlias
 
 Key: TypeAlias = tuple[str | int, ...]
 
-_ONE_LINE_STRING = r"""  "(?:[^"\\\n]|\\.)*+"  |  '[^'\n]*+'  """
+# Atomic groups, since Python before 3.11.5 matches a possessive group wrongly.
+_ONE_LINE_STRING = r"""  "(?>(?:[^"\\\n]|\\.)*)"  |  '[^'\n]*+'  """
 _STRING = re.compile(
-    r'''  """(?:[^"\\]|\\.|"(?!""))*+"{3,5}  |  '{3}.*?'{3,5}  |  ''' + _ONE_LINE_STRING,
+    r'''  """(?>(?:[^"\\]|\\.|"(?!""))*)"{3,5}  |  '{3}.*?'{3,5}  |  ''' + _ONE_LINE_STRING,
     re.VERBOSE | re.DOTALL,
 )
 _KEY_PART = re.compile(rf"[ \t]*([\w-]+|{_ONE_LINE_STRING})[ \t]*(\.?)", re.VERBOSE)
-_FILLER = re.compile(r"(?:[\s,=]|#[^\n]*)*+")
+_FILLER = re.compile(r"(?:[\s,=]|#[^\n]*)*")
 _BARE_VALUE = re.compile(r"[^,\]}\n#]+")
 _ESCAPE = re.compile(r"\\(?:(?P<fold>[ \t]*\n\s*)|u.{4}|U.{8}|.)")
 
