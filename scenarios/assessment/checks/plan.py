@@ -22,6 +22,7 @@ _FOR_EXTRA_ZEROS = {
     "neg_binomial_2": ["zero_share"],
     "beta_binomial": ["zero_share"],
 }
+_WITHOUT_RESIDUALS = ("censored", "half_cauchy")
 _NAMED = re.compile(r"\s*(?P<statistic>\w+)(?:\s+by(?:\s+(?P<column>.*?))?)?\s*")
 
 
@@ -118,7 +119,7 @@ def _suited_to(likelihood: Distribution, rows: int, prior: bool) -> list[str]:
     split = likelihood.location_scale()
     # Predictors hide the noise's spread and tails from any statistic of the raw outcomes.
     hidden = any(a.axis for a in likelihood.arguments) or (split and split.exponentiated)
-    if not hidden or likelihood.name == "censored":
+    if not hidden or likelihood.name in _WITHOUT_RESIDUALS:
         return names + ([] if likelihood.discrete else ["skew", "kurtosis"])
     shape = [] if likelihood.discrete else ["residual_skew", "residual_kurtosis"]
     return [*names, "dispersion", *shape]
