@@ -12,6 +12,7 @@ from bayesdeck.scenarios.results.assessment import Comparison, Loo, Predictions
 from bayesdeck.scenarios.results.calibration import Calibration
 from bayesdeck.scenarios.results.posterior import Posterior
 from bayesdeck.scenarios.results.snapshot import Snapshot
+from bayesdeck.scenarios.results.thresholds import shortfall
 from bayesdeck.tui.report import figures
 from bayesdeck.tui.report.figures import counted, number
 
@@ -87,11 +88,7 @@ def chosen_columns(posterior: Posterior, most: int) -> list[int]:
     if len(posterior.names) <= most or posterior.summary is None:
         return list(range(len(posterior.names)))[:most]
     summary = posterior.summary
-    # In units of the thresholds; undefined is worst, unless the column is a constant.
-    with np.errstate(all="ignore"):
-        ess = np.minimum(summary.ess_bulk, summary.ess_tail)
-        badness = np.maximum((summary.rhat - 1) / 0.01, 100 * posterior.draws.shape[1] / ess)
-    badness = np.where(np.isnan(badness), np.where(summary.sd == 0, 0, np.inf), badness)
+    badness = shortfall(summary, posterior.draws.shape[1])
     chosen = set(np.argsort(-badness, kind="stable")[: max(1, most // 8)].tolist())
     spans = sorted((range(len(badness))[group.columns] for group in posterior.groups), key=len)
     for place, span in enumerate(spans):
