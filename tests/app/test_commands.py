@@ -306,6 +306,7 @@ async def test_a_recorded_visit_replays_to_the_same_digests(coin):
         await visit.until("all as recorded")
         assert sum("as recorded" in remark.text for remark in player.remarks) == 4
         assert visit.mean("theta") == pytest.approx(9 / 15)
+        assert not visit.deck.pane.typed
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sessions")

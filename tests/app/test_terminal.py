@@ -42,7 +42,7 @@ def test_leaving_gives_the_terminal_back(keys, status):
 def test_a_crash_gives_the_terminal_back_and_keeps_the_typing(coin):
     with Terminal(coin, program=(sys.executable, "-c", CRASHING)) as terminal:
         terminal.until("Posterior of theta")
-        terminal.send(':replace 2 "# Mine."\r?')
+        terminal.send("e# Mine.\r\x13\x1b[27u?")
         assert terminal.finish() == 1
         assert terminal.usable
         assert b"ZeroDivisionError" in terminal.output
@@ -82,6 +82,13 @@ def test_the_screen_is_drawn_again_after_a_suspension():
         terminal.screen.reset()
         terminal.process.send_signal(signal.SIGCONT)
         terminal.until("q quit", seconds=30)
+
+
+def test_a_script_is_played_and_judged(coin, folder):
+    (folder / "test.deck").write_text("open coin.toml\nrun\nexpect E(theta) > 0.9\nquit\n")
+    with Terminal("replay", "test.deck") as terminal:
+        assert terminal.finish() == 3
+        assert b"test.deck:3" in terminal.output.rpartition(b"?1049l")[2]
 
 
 def test_quitting_waits_for_an_export(coin, folder):

@@ -96,6 +96,8 @@ class Controls:
             self._open_line(f"save my-{deck.pane.name}.toml")
             return
         deck.perform(invocation)
+        if name == "replace":
+            deck.pane.typed = True
         if name == "open" and deck.pane.revision is not None:
             return
         if invocation.command.reruns:

@@ -76,6 +76,7 @@ class Editing:
             return False
         editor.applied, editor.applied_at = editor.text, editor.cursor_location
         deck.perform(replacement(deck.pane.text, editor.text))
+        deck.pane.typed = True
         return True
 
     def paste(self, text: str) -> None:

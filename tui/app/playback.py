@@ -52,6 +52,8 @@ class Playback:
         def to_the_end() -> None:
             try:
                 player.play_to_end()
+                if player.position and player.current.invocation.name == "quit":
+                    self._perform(player.current.invocation)
             except Exception as error:
                 self.error = error if isinstance(error, InputError) else InputError(repr(error))
                 self._tell(self.error)

@@ -107,7 +107,6 @@ def replace(deck: Deck, argument: str) -> None:
     lines[first - 1 : last] = [text]
     written = text.strip().split("\n")[0].strip()
     deck.pane.edit("\n".join(lines), f"line {first}: {written}")
-    deck.pane.typed = True
 
 
 def revert(deck: Deck, number: str) -> None:
