@@ -16,7 +16,7 @@ from bayesdeck.tui.script.digests import DIGITS
 TOUR = Path(__file__).absolute().with_name("tour.deck")
 _LONGEST_WAIT = 600
 # Quoted text, or the start of a comment.
-_QUOTE_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*+"|(?<!\w)'[^']*+'|`[^`]*+`|(?<!\S)(#)""")
+_QUOTE_OR_COMMENT = re.compile(r""""(?>(?:[^"\\]|\\.)*)"|(?<!\w)'[^']*+'|`[^`]*+`|(?<!\S)(#)""")
 _STARTS_PROGRAMS = ("editor", "detach")
 AFTER_A_RUN = (
     *("stop", "more", "ask", "assess", "predict", "expect", "export"),
