@@ -74,9 +74,10 @@ def best_peers(options, scenario):
     for entrant in entrants:
         if options.only and not any(word in " ".join(entrant) for word in options.only):
             continue
-        # Slower than this, even 10,000 effective draws could not be half as good as the best.
-        leader = max((runs[0]["rate"] for runs in found.values() if runs), default=1)
-        limit = min(options.limit, 3 + 20_000 / leader)
+        # Slower than this, it would need 10,000 effective draws, or five times the leader's.
+        firsts = [runs[0] for runs in found.values() if runs]
+        leader = max(firsts, key=lambda run: run["rate"], default={"ess": 1, "rate": 1e-9})
+        limit = min(options.limit, 3 + min(10_000, 5 * leader["ess"]) / leader["rate"])
         found[entrant] = theirs(options, entrant, data, seeds[:1], limit)
     leader = max(runs[0]["rate"] for runs in found.values() if runs)
     for entrant, runs in found.items():

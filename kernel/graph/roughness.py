@@ -12,8 +12,9 @@ def compared(model: Model) -> set[Expr]:
     return _inside(model, COMPARISONS)
 
 
-def periodic(model: Model) -> set[Expr]:
-    return _inside(model, ("sin", "cos"))
+def rough_unknowns(model: Model) -> set[Expr]:
+    """Those along which the density can have a great many peaks."""
+    return _inside(model, (*COMPARISONS, "sin", "cos"))
 
 
 def bounding(model: Model) -> set[Expr]:

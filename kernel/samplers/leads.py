@@ -1,13 +1,14 @@
 """Starts that one mode suggests for finding others."""
 
 from collections.abc import Iterator
+from itertools import chain, zip_longest
 
 import numpy as np
 
 from bayesdeck.kernel.arrays import Floats, Indices
 from bayesdeck.kernel.compiler.coordinates import Block
 from bayesdeck.kernel.compiler.density import Density
-from bayesdeck.kernel.graph.roughness import compared, periodic
+from bayesdeck.kernel.graph.roughness import rough_unknowns
 from bayesdeck.kernel.samplers.climber import Climber
 from bayesdeck.kernel.samplers.starts import is_real, unit_vectors
 
@@ -57,7 +58,7 @@ def scanned(
 
     With none of those, a `rugged` density gets a coarser scan along its plain unknowns.
     """
-    rough = compared(density.model) | periodic(density.model)
+    rough = rough_unknowns(density.model)
     places = [
         (block, element)
         for block in density.spans
@@ -66,13 +67,23 @@ def scanned(
     ][:_MOST_SCANNED]
     count = int(min(_SCAN_POINTS, _SCAN_OPERATIONS / density.operations)) // (1 if rough else 10)
     count = max(50, min(count, _SCAN_NUMBERS // density.size))
-    peaks = [position[None][:0]]
-    for block, element in places:
-        place = density.spans[block].start + element
-        line = np.tile(position, (count, 1))
+
+    def peaks(base: Floats, block: Block, element: int) -> Floats:
+        """The highest first, by each of two scores in turn."""
+        place, line = density.spans[block].start + element, np.tile(base, (count, 1))
         line[:, place] = np.sort(_spread(density, block, element, line, rng))
-        peaks += (line[best] for best in _peaks(density, climber, line, position, place))
-    return np.vstack(peaks)
+        by_turns = chain(*zip_longest(*_peaks(density, climber, line, base, place)))
+        return line[list(dict.fromkeys(top for top in by_turns if top is not None))]
+
+    found = [position[None][:0], *(peaks(position, *place) for place in places)]
+    # Two periods can sit in each other's places. So build them up anew, one after another.
+    if len(places) > 1 and rough:
+        for built in climber.climb(peaks(np.where(density.plain, 0, position), *places[0]))[0]:
+            for place in places[1:]:
+                ends, heights = climber.climb(np.vstack([peaks(built, *place)[:2], built]))
+                built = ends[heights.argmax()]
+            found.append(built[None])
+    return np.vstack(found)
 
 
 def _spread(

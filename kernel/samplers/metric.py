@@ -45,6 +45,10 @@ def whitened(metric: Metric, gradients: Floats) -> Floats:
     return slopes
 
 
+def marginal_sds(metric: Metric) -> Floats:
+    return np.asarray(np.sqrt((metric.columns**2).sum(axis=0) + metric.diagonal**2))
+
+
 def inverse(metric: Metric) -> Metric:
     """L⁻¹, which has the same shape."""
     leading = len(metric.columns)

@@ -5,7 +5,7 @@ import numpy as np
 from bayesdeck.kernel.arrays import Flags, Floats
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.graph.model import Unknown
-from bayesdeck.kernel.samplers.metric import coloured
+from bayesdeck.kernel.samplers.metric import coloured, marginal_sds
 from bayesdeck.kernel.samplers.starts import is_real, unit_vectors
 from bayesdeck.kernel.samplers.survey import Mode
 
@@ -38,7 +38,7 @@ def unconfined(
 
 def _open_ray(density: Density, mode: Mode, reached: Floats, real: Flags, bounded: Flags) -> Flags:
     origin = mode.position
-    sd = np.sqrt((mode.metric.columns**2).sum(axis=0) + mode.metric.diagonal**2)
+    sd = marginal_sds(mode.metric)
     for flat, far, widening in (
         (real, _FAR * (1 + np.abs(origin) + sd), np.log(2)),
         *((bounded, np.full(density.size, far), 0.0) for far in _FAR_IN_LOGS),

@@ -7,7 +7,14 @@ import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.jit import inner
-from bayesdeck.kernel.samplers.metric import Metric, inverse, log_volume, move, whiten_gradient
+from bayesdeck.kernel.samplers.metric import (
+    Metric,
+    inverse,
+    log_volume,
+    marginal_sds,
+    move,
+    whiten_gradient,
+)
 from bayesdeck.kernel.samplers.survey import Survey
 from bayesdeck.kernel.samplers.vectors import copy, dot
 
@@ -35,7 +42,7 @@ def reference_on(survey: Survey) -> Reference:
     positions = np.array([mode.position for mode in survey.modes])
     count, size = positions.shape
     leading = max(len(mode.metric.columns) for mode in survey.modes)
-    variances = [(m.metric.columns**2).sum(axis=0) + m.metric.diagonal**2 for m in survey.modes]
+    variances = [marginal_sds(m.metric) ** 2 for m in survey.modes]
     wide = 2 * np.sqrt(positions.var(axis=0) + 4 * np.max(variances, axis=0))
     widening = 1 + 0.3 / math.sqrt(size)
     metrics = [Metric(*(widening * part for part in mode.metric)) for mode in survey.modes]

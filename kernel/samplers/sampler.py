@@ -11,10 +11,10 @@ from bayesdeck.kernel.graph.expression import Expr
 from bayesdeck.kernel.samplers.chains import Chains, MetropolisChains, NutsChains, Settings, State
 from bayesdeck.kernel.samplers.climber import Climber
 from bayesdeck.kernel.samplers.fisher import leading_coordinates
-from bayesdeck.kernel.samplers.metric import diagonal_metric
+from bayesdeck.kernel.samplers.metric import coloured, diagonal_metric
 from bayesdeck.kernel.samplers.modes import Search
 from bayesdeck.kernel.samplers.record import GRADIENTS, RECORD_SIZE
-from bayesdeck.kernel.samplers.starts import NoStartError, around, is_real, is_valid, with_given
+from bayesdeck.kernel.samplers.starts import NoStartError, around, in_a_neck, is_valid, with_given
 from bayesdeck.kernel.samplers.streams import Purpose, set_stream_state, stream, stream_state
 from bayesdeck.kernel.samplers.survey import Survey
 from bayesdeck.kernel.samplers.tape import Tape
@@ -24,8 +24,6 @@ from bayesdeck.kernel.simulate import draw_unknowns
 
 LONG_WARMUP = 1000
 _MOST_BATCH_NUMBERS = 2_000_000
-# The log of a scale that a climb has driven towards 0, with no summit in sight.
-_SUNK = -6.0
 _SETTLED = "settled_"
 
 
@@ -53,9 +51,9 @@ class Sampler:
     ) -> None:
         self.density, self.survey, self._workers = density, survey, workers
         # A mode is a poor guide on a slope, and in a funnel it lies in the neck.
-        sunk = len(survey.footholds) and survey.modes[0].position[_scales(density)].min(initial=0)
-        self._in_funnel = sunk < _SUNK or (density.funnelled and len(survey.modes) == 1)
+        self._in_funnel = in_a_neck(density, survey)
         self._guided = not (self._in_funnel or len(survey.footholds))
+        self._placed = bool(given_starts)
         starts = self._starts(settings, given_starts)
         self.chains = _chains_for(method)(density, settings, survey, starts)
         if self._in_funnel and self.chains.learns_metric:
@@ -68,7 +66,7 @@ class Sampler:
     def usual_warmup(self) -> int:
         if not isinstance(self.chains, NutsChains):
             return LONG_WARMUP * (4 if self.chains.learns_from_draws else 1)
-        if not self._guided:
+        if not self._guided or self.density.funnelled:
             return 500
         return 300 if self.density.hierarchical or self.density.size > 40 else 200
 
@@ -126,6 +124,18 @@ class Sampler:
             nearest = self.survey.nearest(positions).ravel()
             self.visits += np.bincount(nearest, minlength=len(self.visits))
         return count
+
+    def strayed(self) -> bool:
+        """Whether given starts have kept every draw far from the largest mode."""
+        density, mode, draws = self.density, self.survey.modes[0], self.draws
+        if not (self._placed and self._guided):
+            return False
+        learnt = density.centring.copy()
+        density.centring[:] = mode.centring
+        positions = density.positions_of(draws.bindings(slice(None, None, draws.count // 200 | 1)))
+        density.centring[:] = learnt
+        distances = (coloured(mode.whitener, positions - mode.position) ** 2).sum(axis=1)
+        return not (distances < 4 * density.size + 10).any()
 
     def _tabulated(self, positions: Floats, predict: bool) -> Floats:
         model, (count, chains, size) = self.density.model, positions.shape
@@ -200,11 +210,6 @@ class Sampler:
             "warm_values": self.warm_values,
             "warm_records": self.warm_records,
         }
-
-
-def _scales(density: Density) -> list[int]:
-    spans = density.spans.items()
-    return [span.start for block, span in spans if not (block.hierarchy or is_real(block.unknown))]
 
 
 def _chains_for(method: str) -> type[Chains]:

@@ -8,10 +8,12 @@ from bayesdeck.kernel.arrays import Flags, Floats, Indices
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.graph.expression import Expr
 from bayesdeck.kernel.graph.model import Unknown
-from bayesdeck.kernel.samplers.metric import Metric, coloured
+from bayesdeck.kernel.samplers.metric import Metric, coloured, marginal_sds
+from bayesdeck.kernel.samplers.survey import Survey
 from bayesdeck.kernel.simulate import draw_unknowns
 
 _OVERDISPERSION = 2.0
+_SUNK = 2e-3
 
 
 class NoStartError(Exception):
@@ -53,6 +55,19 @@ def valid_scattered(density: Density, rng: np.random.Generator, count: int) -> F
 
 def is_real(unknown: Unknown) -> bool:
     return all(end is None for end in unknown.prior.bounds())
+
+
+def in_a_neck(density: Density, survey: Survey) -> bool:
+    """Whether the only mode has a scale that the climb drove towards 0."""
+    mode, spans = survey.modes[0], density.spans.items()
+    if len(survey.modes) > 1:
+        return False
+    sds = marginal_sds(mode.metric)
+    scales = [sds[span].max() for block, span in spans if block.funnelled and block.coordinate.axis]
+    if not mode.summit:
+        bounded = (span for block, span in spans if not (block.hierarchy or is_real(block.unknown)))
+        scales += [np.exp(mode.position[span].min(initial=0)) for span in bounded]
+    return bool(min(scales, default=1) < _SUNK)
 
 
 def unit_vectors(places: Indices, size: int) -> Floats:

@@ -1,8 +1,10 @@
 """Warm-up: windows, at whose ends all chains pool what they saw into one centring and metric."""
 
+from collections import deque
+
 import numpy as np
 
-from bayesdeck.kernel.arrays import Floats
+from bayesdeck.kernel.arrays import Floats, Indices
 from bayesdeck.kernel.compiler.centring import Centring
 from bayesdeck.kernel.samplers.chains import Chains, State
 from bayesdeck.kernel.samplers.fisher import (
@@ -43,7 +45,7 @@ class Warmup:
         learns = density.learns_centring and len(chains.survey.modes) == 1
         self._centring = Centring(density) if learns else None
         self.done = 0
-        self._window = np.empty((0, count, density.size))
+        self._window = deque[Floats](maxlen=self._most_kept)
 
     def room(self) -> int:
         """Iterations left in the present window."""
@@ -57,10 +59,11 @@ class Warmup:
     def take(self, positions: Floats) -> int:
         """Note a batch, and retune if it ends a window. Gives the gradients that this cost."""
         self.done += len(positions)
-        self._window = np.concatenate([self._window, positions])[-self._most_kept :]
+        self._window.extend(positions[-self._most_kept :])
         if self.done not in self._ends:
             return 0
-        window, self._window = self._window, self._window[:0].copy()
+        window = np.array(self._window)
+        self._window.clear()
         self._chains.end_window()
         if self.done == self.length or not self._chains.learns_metric:
             return 0
@@ -94,13 +97,14 @@ class Warmup:
         return cost
 
     def state(self) -> State:
-        return {"warmup": np.array([self.length, self.done]), "window": self._window}
+        return {"warmup": np.array([self.length, self.done]), "window": np.array(self._window)}
 
     def restore(self, state: State) -> None:
-        self.done, self._window = int(state["warmup"][1]), np.array(state["window"])
+        self.done = int(state["warmup"][1])
+        self._window.extend(np.array(state["window"]))
 
 
-def _centred(rows: Floats, places: np.typing.NDArray[np.int64]) -> Floats:
+def _centred(rows: Floats, places: Indices) -> Floats:
     members = (places == np.arange(places.max() + 1)[:, None]).astype(np.float64)
     with np.errstate(all="ignore"):
         means = members @ rows / members.sum(axis=1, keepdims=True)

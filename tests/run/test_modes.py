@@ -128,3 +128,25 @@ def test_a_spike_and_its_slab_are_weighed(tmp_path, width):
     error = figure(run, "mean", "b") - slab / (spike + slab) * 2.5 * 100 / 101
     assert not run.trusted or abs(error) < 5 * figure(run, "mcse_mean", "b")
     assert run.method == "tempering"
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_two_periods_in_order_are_both_found(tmp_path, seed):
+    t = np.arange(200)
+    y = np.random.default_rng(0).normal(np.sin(2 * np.pi * t / 7) + 1.2 * np.sin(t / 4.7))
+    model = """short ~ uniform(2.5, 60)
+    long ~ uniform(short, 60)
+    a[2] ~ normal(0, 1)
+    observe y ~ normal(a[1] * sin(6.283185 * t / short) + a[2] * sin(6.283185 * t / long), 1)"""
+    run = ran(written(tmp_path, model, f"sampler.seed={seed}", "checks=[]", t=t, y=y))
+    assert run.trusted
+    assert np.abs(column(run, "short") - 7).max() < 0.1
+    assert np.abs(column(run, "long") - 29.5).max() < 1.5
+
+
+def test_starts_in_a_mode_with_no_mass_are_not_trusted(tmp_path):
+    run = mixture(tmp_path, "normal(3, 1)", "sampler.starts.mu=-3")
+    assert run.posterior.summary.rhat[0] < 1.01
+    assert not run.trusted
+    assert "mu is near 2.9" in finding(run, "missed-mode")
+    assert mixture(tmp_path, "normal(3, 1)", "sampler.starts.mu=3").trusted
