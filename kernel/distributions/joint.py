@@ -3,13 +3,48 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bayesdeck.kernel.distributions.base import Distribution, DistributionError
+import numpy as np
+
+from bayesdeck.kernel.arrays import Floats
+from bayesdeck.kernel.distributions.base import (
+    Distribution,
+    DistributionError,
+    Shape,
+)
 from bayesdeck.kernel.distributions.bounded import BETA
-from bayesdeck.kernel.distributions.real import LOG_GAMMA, NORMAL
-from bayesdeck.kernel.distributions.stable import added
+from bayesdeck.kernel.distributions.family import Family
+from bayesdeck.kernel.distributions.real import NORMAL
+from bayesdeck.kernel.distributions.requirements import Domain
+from bayesdeck.kernel.distributions.stable import (
+    added,
+)
 from bayesdeck.kernel.graph.expression import Axis, Expr, largest, literal, symbol, total
-from bayesdeck.kernel.graph.functions import exp, floor, log, log1m
+from bayesdeck.kernel.graph.functions import (
+    exp,
+    floor,
+    lgamma,
+    log,
+    log1m,
+    log_gamma_lower,
+    log_gamma_upper,
+)
 from bayesdeck.kernel.graph.model import Unknown
+
+
+def _draw_log_gamma(rng: np.random.Generator, shape: Shape, a: Floats) -> Floats:
+    """Logs of gamma(a, 1) draws, which themselves underflow when a is small."""
+    return np.log(rng.standard_gamma(a + 1, shape)) - rng.standard_exponential(shape) / a
+
+
+# The log of a gamma(shape, 1) value, from which a Dirichlet is built.
+_LOG_GAMMA = Family(
+    "log_gamma",
+    {"concentration": Domain.POSITIVE},
+    terms=lambda x, a: [a * x, -exp(x), -lgamma(a)],
+    draw=_draw_log_gamma,
+    log_cdf=lambda x, a: log_gamma_lower(a, exp(x)),
+    log_sf=lambda x, a: log_gamma_upper(a, exp(x)),
+)
 
 
 def dirichlet(name: str, concentration: Expr, axis: Axis, line: int) -> tuple[Unknown, Expr]:
@@ -21,7 +56,7 @@ def dirichlet(name: str, concentration: Expr, axis: Axis, line: int) -> tuple[Un
     logs = symbol(f"{name} (log weight)", axis)
     # Any shift gives the same shares; a whole number has no gradient to compute.
     shifted = logs - floor(largest(logs))
-    hidden = Unknown(logs.payload, logs, LOG_GAMMA.of(concentration), line, reported=False)
+    hidden = Unknown(logs.payload, logs, _LOG_GAMMA.of(concentration), line, reported=False)
     return hidden, exp(shifted - log(total(exp(shifted))))
 
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesdeck.kernel.arrays import Floats
-from bayesdeck.kernel.distributions.base import LocationScale, Shape
+from bayesdeck.kernel.distributions.base import LocationScale
 from bayesdeck.kernel.distributions.family import Family, Member
 from bayesdeck.kernel.distributions.requirements import Domain
 from bayesdeck.kernel.distributions.stable import (
@@ -23,12 +22,9 @@ from bayesdeck.kernel.graph.functions import (
     atan,
     equal,
     exp,
-    lgamma,
     log,
     log1p,
     log_beta_lower,
-    log_gamma_lower,
-    log_gamma_upper,
     log_ndtr,
     minimum,
     softplus,
@@ -100,11 +96,6 @@ def _logistic_moment(z: Expr) -> Expr:
     return (1 + odds) * (abs(z) + (1 + odds) * log1p(odds) / odds)
 
 
-def _draw_log_gamma(rng: np.random.Generator, shape: Shape, a: Floats) -> Floats:
-    """Logs of gamma(a, 1) draws, which themselves underflow when a is small."""
-    return np.log(rng.standard_gamma(a + 1, shape)) - rng.standard_exponential(shape) / a
-
-
 _LOCATION_SCALE = {"location": Domain.REAL, "scale": Domain.POSITIVE}
 
 NORMAL = _symmetric(
@@ -163,13 +154,3 @@ LOGISTIC = _symmetric(
 )
 
 FLAT = Family("flat", {}, terms=lambda x: [])
-
-# The log of a gamma(shape, 1) value, from which a Dirichlet is built.
-LOG_GAMMA = Family(
-    "log_gamma",
-    {"concentration": Domain.POSITIVE},
-    terms=lambda x, a: [a * x, -exp(x), -lgamma(a)],
-    draw=_draw_log_gamma,
-    log_cdf=lambda x, a: log_gamma_lower(a, exp(x)),
-    log_sf=lambda x, a: log_gamma_upper(a, exp(x)),
-)
