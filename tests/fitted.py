@@ -3,6 +3,7 @@
 import json
 
 from pytest import approx
+from written import finished
 
 from bayesdeck.scenarios.files.load import load_scenario
 from bayesdeck.scenarios.results.json import dumps, result_document
@@ -11,10 +12,8 @@ from bayesdeck.scenarios.run.job import Job
 
 def reported(source):
     """Each run's JSON, by its variant."""
-    result = source.run()
-    if result.error:
-        raise result.error
-    return {run["variant"]: run for run in json.loads(dumps(result_document(result)))["runs"]}
+    document = json.loads(dumps(result_document(finished(source))))
+    return {run["variant"]: run for run in document["runs"]}
 
 
 def fitted(scenario, *changes, data=None):

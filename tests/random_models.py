@@ -3,7 +3,7 @@
 import re
 
 import numpy as np
-from scenario_text import as_csv
+from written import as_csv
 
 ROWS = 23
 VALUES = {"knob": 1.5, "times": [1, 2, 4], "grades": ["low", "mid", "high"]}

@@ -1,7 +1,7 @@
 """Scenarios solved with no chains, and their figures."""
 
 import numpy as np
-from scenario_text import passage
+from written import passage
 
 from bayesdeck.scenarios.analysis import analyse
 from bayesdeck.scenarios.run.direct import solve

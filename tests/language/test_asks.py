@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from scenario_text import analysed, as_csv, passage
 from scipy import signal, stats
+from written import analysed, as_csv, passage
 
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.graph.evaluate import evaluate

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from scenario_text import analysed, as_csv, passage, refusal, reported
 from scipy import special, stats
+from written import analysed, as_csv, passage, refusal, reported
 
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.graph.evaluate import evaluate

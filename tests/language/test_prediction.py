@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from scenario_text import analysed, as_csv
 from scipy import special, stats
+from written import analysed, as_csv
 
 from bayesdeck.kernel.distributions.catalogue import FAMILIES
 from bayesdeck.kernel.simulate import prior_draws

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from random_models import CSV, VALUES, broken, broken_scenario, valid_model
-from scenario_text import analysed, passage
+from written import analysed, passage
 
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.graph.evaluate import evaluate

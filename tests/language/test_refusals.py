@@ -1,7 +1,7 @@
 """Nothing is misread in silence: each error has its place, its cause and its remedy."""
 
 import pytest
-from scenario_text import FIRST_LINE, analysed, refusal
+from written import FIRST_LINE, analysed, refusal
 
 CSV = """y,x,g,sex,k,n,grade,id
 1.5,0,a,F,1,3,low,1
@@ -87,7 +87,7 @@ def test_a_fault_in_the_model_is_placed_and_explained(tmp_path, lines, at, cause
     error = refusal(tmp_path, START + lines, CSV, values)
     assert cause in error.cause
     assert remedy in error.remedy
-    assert error.place.file.endswith("scenario.toml")
+    assert error.place.file.endswith("model.toml")
     if at is not None:
         assert error.place.line == FIRST_LINE + (START + lines).count("; ")
         assert lines.split("; ")[-1][error.place.column - 1 :].startswith(at)

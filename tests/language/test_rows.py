@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scenario_text import analysed, as_csv, reported
+from written import analysed, as_csv, reported
 
 from bayesdeck.kernel.graph.expression import ancestors
 

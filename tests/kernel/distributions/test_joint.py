@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from pytest import approx
-from scenario_text import analysed
 from scipy import stats
+from written import analysed
 
 from bayesdeck.kernel.distributions.joint import lkj, multi_normal
 from bayesdeck.kernel.graph.evaluate import evaluate
