@@ -3,6 +3,8 @@
 import hashlib
 import os
 import sys
+import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +14,24 @@ KERNEL = Path(__file__).resolve().parent
 
 
 def cache_root() -> Path:
-    return Path(os.environ.get("BAYESDECK_CACHE") or user_cache_path("bayesdeck"))
+    return _writable(Path(os.environ.get("BAYESDECK_CACHE") or user_cache_path("bayesdeck")))
+
+
+@cache
+def _writable(wanted: Path) -> Path:
+    """Or else a temporary folder, since clusters and containers often have a read-only home."""
+    with suppress(OSError):
+        wanted.mkdir(parents=True, exist_ok=True)
+        if os.access(wanted, os.W_OK):
+            return wanted
+    spare = Path(tempfile.gettempdir(), f"bayesdeck-cache-{os.getuid()}")
+    with suppress(OSError):
+        spare.mkdir(mode=0o700, exist_ok=True)
+        # What is cached gets run, so nobody else may have been able to write it.
+        found = spare.lstat()
+        if found.st_uid == os.getuid() and not found.st_mode & 0o077:
+            return spare
+    return Path(tempfile.mkdtemp(prefix="bayesdeck-cache-"))
 
 
 @cache
