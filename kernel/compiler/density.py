@@ -116,7 +116,7 @@ class Density:
 
     @cached_property
     def _values(self) -> Evaluator:
-        return Evaluator([block.value for block in self.spans])
+        return Evaluator([block.value for block in self.spans], by_draw=True)
 
     @cached_property
     def _inverses(self) -> Evaluator:

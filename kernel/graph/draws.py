@@ -39,7 +39,7 @@ class Draws:
 
 def tabulate(model: Model, unknowns: Bindings, count: int) -> Floats:
     """Rows of `model.width` columns, from `count` draws of every unknown."""
-    evaluator = Evaluator([variable.value for variable in model.variables])
+    evaluator = Evaluator([variable.value for variable in model.variables], by_draw=True)
     rows = np.empty((count, model.width))
     for block in blocks(count, evaluator.widest // 8):
         values = evaluator({symbol: draws[block] for symbol, draws in unknowns.items()})

@@ -18,7 +18,9 @@ BLOCK_NUMBERS = 1 << 15
 class Evaluator:
     """Evaluates the same expressions for one block after another."""
 
-    def __init__(self, roots: Sequence[Expr]) -> None:
+    def __init__(self, roots: Sequence[Expr], by_draw: bool = False) -> None:
+        """`by_draw` is slower for matrices, but rounds each draw alike in a block of any size."""
+        self._by_draw = by_draw
         self._roots = roots
         self._nodes = ancestors(roots)
         self._last_use = {arg: node for node in self._nodes for arg in node.args}
@@ -37,7 +39,10 @@ class Evaluator:
                     values[node] = bindings[node]
                 else:
                     args = [values[arg] for arg in node.args]
-                    values[node] = compute(node.op, args, node.payload, node.size)
+                    if self._by_draw and node.op == "matrix_product":
+                        values[node] = np.matvec(node.payload, np.ascontiguousarray(args[0]))
+                    else:
+                        values[node] = compute(node.op, args, node.payload, node.size)
                     for arg in node.args:
                         if self._last_use.get(arg) is node:
                             values.pop(arg, None)

@@ -7,6 +7,7 @@ import numpy as np
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.graph.draws import Draws, tabulate
+from bayesdeck.kernel.graph.evaluate import blocks
 from bayesdeck.kernel.graph.expression import Expr
 from bayesdeck.kernel.samplers.chains import Chains, MetropolisChains, NutsChains, Settings, State
 from bayesdeck.kernel.samplers.climber import Climber
@@ -49,7 +50,7 @@ class Sampler:
         workers: Workers,
         given_starts: Mapping[Expr, Floats],
     ) -> None:
-        self.density, self.survey, self._workers = density, survey, workers
+        self.density, self.survey, self.workers = density, survey, workers
         # A mode is a poor guide on a slope, and in a funnel it lies in the neck.
         self._in_funnel = in_a_neck(density, survey)
         self._guided = not (self._in_funnel or len(survey.footholds))
@@ -108,17 +109,17 @@ class Sampler:
         wanted = self.wanted_acceptance if warming else 0.0
         deepest = self.chains.settings.max_depth
         self.chains.depth = min(deepest, self.warmup.depth or deepest)
-        positions, records = self.chains.advance(count, wanted, self._workers)
+        positions, records = self.chains.advance(count, wanted, self.workers)
         positions = np.ascontiguousarray(positions)
         self.gradients += int(records[..., GRADIENTS].sum())
         if warming:
-            self.warm_values.append(self._tabulated(positions, predict=False))
+            self._tabulate(positions, self.warm_values)
             self.warm_records.append(records)
             self.gradients += self.warmup.take(positions)
             return count
         self.values.reserve(goal)
         self.records.reserve(goal)
-        self.values.append(self._tabulated(positions, predict=True))
+        self._tabulate(positions, self.values)
         self.records.append(records)
         if len(self.visits) > 1:
             nearest = self.survey.nearest(positions).ravel()
@@ -137,20 +138,36 @@ class Sampler:
         distances = (coloured(mode.whitener, positions - mode.position) ** 2).sum(axis=1)
         return not (distances < 4 * density.size + 10).any()
 
-    def _tabulated(self, positions: Floats, predict: bool) -> Floats:
+    def _tabulate(self, positions: Floats, tape: Tape) -> None:
         model, (count, chains, size) = self.density.model, positions.shape
-        unknowns = self.density.unknowns_at(positions.reshape(-1, size))
+        points, rows = positions.reshape(-1, size), np.empty((count * chains, model.width))
+        predicted = self._predicted(points, chains, tape is self.values)
+        pieces = list(blocks(len(points), size))
+
+        def fill(piece: int) -> None:
+            part = pieces[piece]
+            unknowns = self.density.unknowns_at(points[part])
+            unknowns |= {symbol: values[part] for symbol, values in predicted.items()}
+            rows[part] = tabulate(model, unknowns, part.stop - part.start)
+
+        self.workers.each(fill, len(pieces), 100 * points.size)
+        tape.append(rows.reshape(count, chains, -1))
+
+    def _predicted(self, points: Floats, chains: int, kept: bool) -> dict[Expr, Floats]:
+        model = self.density.model
         predicted = {
-            u.symbol: np.full((count * chains, u.symbol.size), np.nan) for u in model.predicted
+            u.symbol: np.full((len(points), u.symbol.size), np.nan) for u in model.predicted
         }
-        # A draw at a time, so that the generator's use does not depend on the batch.
-        for start in range(0, count * chains if predict and predicted else 0, chains):
-            rows = slice(start, start + chains)
-            given = {symbol: values[rows] for symbol, values in unknowns.items()}
-            drawn = draw_unknowns(model, model.predicted, given, self._predictions, chains)
-            for symbol, values in predicted.items():
-                values[rows] = drawn[symbol]
-        return tabulate(model, unknowns | predicted, count * chains).reshape(count, chains, -1)
+        if kept and predicted:
+            unknowns = self.density.unknowns_at(points)
+            # A draw at a time, so that the generator's use does not depend on the batch.
+            for start in range(0, len(points), chains):
+                rows = slice(start, start + chains)
+                given = {symbol: values[rows] for symbol, values in unknowns.items()}
+                drawn = draw_unknowns(model, model.predicted, given, self._predictions, chains)
+                for symbol, values in predicted.items():
+                    values[rows] = drawn[symbol]
+        return predicted
 
     def _starts(self, settings: Settings, given: Mapping[Expr, Floats]) -> Floats:
         density, modes = self.density, self.survey.modes

@@ -101,7 +101,7 @@ class Course:
             self._assessed = Chained(
                 self.columns.names,
                 values,
-                summarise(values),
+                summarise(values, self.sampler.workers.count),
                 transitions_of(self.sampler.records.rows),
                 self.sampler.chains.settings.max_depth,
                 self.columns.sampled,

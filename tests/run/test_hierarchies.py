@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from written import figure, ran, written
+from written import column, figure, ran, written
 
 SEEDS = range(1, 6)
 
@@ -53,7 +53,7 @@ def test_correlated_slopes_warm_up_cheaply_from_any_seed(tmp_path):
         assert figure(run, "mean", "b0") == pytest.approx(slope, abs=0.1 * figure(run, "sd", "b0"))
 
 
-def test_a_sign_that_factors_share_is_never_missed_under_a_tick(tmp_path):
+def test_a_sign_that_factors_share_is_seen_both_ways(tmp_path):
     rng = np.random.default_rng(0)
     person, item = np.divmod(np.arange(200), 5)
     y = rng.normal(size=40)[person] * np.array([1, 0.8, -0.9, 1.2, 0.7])[item]
@@ -63,10 +63,9 @@ def test_a_sign_that_factors_share_is_never_missed_under_a_tick(tmp_path):
     observe y ~ normal(score[person] * loading[item], 0.5)"""
     columns = {"person": person, "item": item, "y": rng.normal(y, 0.5)}
     for seed in SEEDS:
-        changes = (f"sampler.seed={seed}", "sampler.draws=500", "checks=[]")
-        run = ran(written(tmp_path, model, *changes, **columns))
-        error = figure(run, "mcse_mean", "loading[0]")
-        assert not run.trusted or abs(figure(run, "mean", "loading[0]")) < 5 * error
+        changes = (f"sampler.seed={seed}", "sampler.warmup=100", "sampler.draws=50", "checks=[]")
+        loadings = column(ran(written(tmp_path, model, *changes, **columns)), "loading[0]")
+        assert loadings.min() < 0 < loadings.max()
 
 
 @pytest.mark.parametrize(

@@ -63,3 +63,20 @@ def test_a_stop_keeps_the_draws_so_far_and_passes_no_verdict(tmp_path):
     (run,) = job.run().runs
     assert (run.progress.stage, run.trusted) == (Stage.STOPPED, False)
     assert 0 < len(run.posterior.draws) < 1000
+
+
+def test_a_matrix_in_a_prior_rounds_alike_in_any_batch(tmp_path):
+    rng = np.random.default_rng(0)
+    columns = {f"z{n}": rng.normal(size=30) for n in range(9)} | {"y": rng.normal(size=30)}
+    model = """Z = columns("z*")
+    c[Z] ~ normal(0, 1)
+    tau ~ half_normal(1)
+    a[g] ~ normal(Z @ c, tau)
+    observe y ~ normal(a[g], 1)"""
+    changes = ("sampler.chains=1", "sampler.warmup=60", "sampler.draws=1")
+    job = Job(written(tmp_path, model, *changes, g=range(30), **columns))
+    job.run()
+    for draws in range(2, 20):
+        job.more_draws(draws)
+    whole = ran(written(tmp_path, model, *changes, "sampler.draws=19", g=range(30), **columns))
+    np.testing.assert_array_equal(job.result.runs[0].posterior.draws, whole.posterior.draws)
