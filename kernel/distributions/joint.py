@@ -6,18 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
-from bayesdeck.kernel.distributions.base import (
-    Distribution,
-    DistributionError,
-    Shape,
-)
+from bayesdeck.kernel.distributions.base import Distribution, DistributionError, Shape
 from bayesdeck.kernel.distributions.bounded import BETA
 from bayesdeck.kernel.distributions.family import Family
 from bayesdeck.kernel.distributions.real import NORMAL
 from bayesdeck.kernel.distributions.requirements import Domain
-from bayesdeck.kernel.distributions.stable import (
-    added,
-)
+from bayesdeck.kernel.distributions.stable import added
 from bayesdeck.kernel.graph.expression import Axis, Expr, largest, literal, symbol, total
 from bayesdeck.kernel.graph.functions import (
     exp,

@@ -39,7 +39,8 @@ def execute(words: Sequence[str]) -> int:
     from bayesdeck.scenarios.errors import InputError
     from bayesdeck.tui.cli.console import BAD_INPUT, Interrupted, interruptible, tell
 
-    module, function = COMMANDS.get(options.command, "viewing:app").split(":")
+    target = COMMANDS[options.command].function if options.command else "viewing:app"
+    module, function = target.split(":")
     try:
         with interruptible():
             return int(getattr(import_module(f"bayesdeck.tui.cli.{module}"), function)(options))

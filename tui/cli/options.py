@@ -3,22 +3,7 @@
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-# Each command's function, which is imported only when it is the one given.
-COMMANDS = {
-    "run": "fitting:run",
-    "list": "library:list_",
-    "show": "library:show",
-    "new": "library:new",
-    "compare": "fitting:compare",
-    "calibrate": "fitting:calibrate",
-    "runs": "keeping:runs",
-    "attach": "viewing:attach",
-    "resume": "keeping:resume",
-    "replay": "viewing:replay",
-    "watch": "viewing:watch",
-}
+from typing import Any, NamedTuple
 
 _OVERVIEW = """\
 The Bayesian workflow in a terminal.
@@ -92,30 +77,53 @@ _OPTIONS = {
 _REPORT = "--json --all --export"
 _WORK = "--set --workers --scheduler --detach"
 _AFTER = "--full --refit --predict"
-_USES = {
-    "run": (
+
+
+class Subcommand(NamedTuple):
+    # As module:function, which is imported only when it is the one given.
+    function: str
+    summary: str
+    options: str
+
+
+COMMANDS = {
+    "run": Subcommand(
+        "fitting:run",
         "fit a scenario and report",
         f"scenario {_REPORT} {_WORK} --data --prior {_AFTER} --out",
     ),
-    "list": ("name the built-in scenarios", "--json"),
-    "show": ("print a built-in scenario, to start from", "name --json"),
-    "new": ("write a scenario from a formula", "data formula --family --output --force --json"),
-    "compare": (
+    "list": Subcommand("library:list_", "name the built-in scenarios", "--json"),
+    "show": Subcommand("library:show", "print a built-in scenario, to start from", "name --json"),
+    "new": Subcommand(
+        "library:new",
+        "write a scenario from a formula",
+        "data formula --family --output --force --json",
+    ),
+    "compare": Subcommand(
+        "fitting:compare",
         "rank models by predictive accuracy",
         "scenarios --json --set --data --workers --refit",
     ),
-    "calibrate": (
+    "calibrate": Subcommand(
+        "fitting:calibrate",
         "simulate, refit, and report coverage and ranks",
         f"scenario --reps {_REPORT} {_WORK} --data --out",
     ),
-    "runs": ("list the kept runs", "--json --stop --delete"),
-    "attach": ("open a kept run, live if it is going on", f"run {_REPORT}"),
-    "resume": (
+    "runs": Subcommand("keeping:runs", "list the kept runs", "--json --stop --delete"),
+    "attach": Subcommand(
+        "viewing:attach", "open a kept run, live if it is going on", f"run {_REPORT}"
+    ),
+    "resume": Subcommand(
+        "keeping:resume",
         "finish or extend a kept run",
         f"run --draws --reps {_REPORT} {_WORK} {_AFTER} --held-lock",
     ),
-    "replay": ("play a recorded or written script", "script --headless --json --workers"),
-    "watch": ("follow CmdStan's output files live", f"files --once {_REPORT}"),
+    "replay": Subcommand(
+        "viewing:replay", "play a recorded or written script", "script --headless --json --workers"
+    ),
+    "watch": Subcommand(
+        "viewing:watch", "follow CmdStan's output files live", f"files --once {_REPORT}"
+    ),
 }
 
 
@@ -136,7 +144,7 @@ def parse_options(words: Sequence[str]) -> argparse.Namespace:
     if not words or words[0] not in COMMANDS:
         return _app_parser().parse_args(words, options)
     options.command = words[0]
-    summary, names = _USES[words[0]]
+    _, summary, names = COMMANDS[words[0]]
     parser = argparse.ArgumentParser(
         f"bayesdeck {words[0]}",
         description=f"{summary[0].upper()}{summary[1:]}.",
@@ -154,7 +162,7 @@ def parse_options(words: Sequence[str]) -> argparse.Namespace:
 
 
 def _app_parser() -> argparse.ArgumentParser:
-    commands = "\n".join(f"  {name:<11}{summary}" for name, (summary, _) in _USES.items())
+    commands = "\n".join(f"  {name:<11}{command.summary}" for name, command in COMMANDS.items())
     parser = argparse.ArgumentParser(
         "bayesdeck",
         usage="bayesdeck [PATH ...]\n       bayesdeck COMMAND ...",
