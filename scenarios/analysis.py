@@ -64,6 +64,10 @@ class Analysis:
         frame = self._seen(observation).frame
         return frame.lines if frame else np.arange(1, observation.outcome.size + 1)
 
+    def has_rows(self, observation: Observation) -> bool:
+        """Whether its `lines` are those of a table."""
+        return self._seen(observation).frame is not None
+
     def groups(self, observation: Observation, column: str) -> Labels:
         """Each observed row's place among a column's labels, or -1 for an empty cell."""
         frame, header = self._located(observation, column)

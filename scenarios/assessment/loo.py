@@ -53,6 +53,10 @@ def loo(
         pit=pit,
         lines=np.concatenate([analysis.lines(seen) for seen in observations]),
         outcome_digest=_digest(analysis),
+        are_rows=np.repeat(
+            [analysis.has_rows(seen) for seen in observations],
+            [seen.outcome.size for seen in observations],
+        ),
     )
     return result, tuple(_findings(analysis, result))
 
@@ -132,11 +136,15 @@ def _findings(analysis: Analysis, found: Loo, after_refits: bool = False) -> Ite
     if not found.high_k:
         return
     high = sorted(_high(analysis, found), key=lambda entry: -found.pareto_k[entry[0]])
-    if analysis.scenario.data:
-        lines = list(dict.fromkeys(str(found.lines[place]) for place, _, _ in high))
-        rows = f"line{'s' * (len(lines) > 1)} {listed(lines, 8)} of {analysis.scenario.data.name}"
-    else:
-        rows = listed([f"{s.name}[{row + 1}]" if s.outcome.axis else s.name for _, s, row in high])
+    data = analysis.scenario.data
+    in_file = {seen for seen in analysis.model.observations if data and analysis.has_rows(seen)}
+    lines = list(dict.fromkeys(str(found.lines[place]) for place, s, _ in high if s in in_file))
+    named = [
+        f"{s.name}[{n + 1}]" if s.outcome.axis else s.name for _, s, n in high if s not in in_file
+    ]
+    if data and lines:
+        named.insert(0, f"line{'s' * (len(lines) > 1)} {listed(lines, 8)} of {data.name}")
+    rows = listed(named)
     problem = (
         f"LOO is unreliable for {rows}: the fit changes too much without "
         f"{'each' if len(high) > 1 else 'it'} (Pareto k up to {found.pareto_k.max():.2f}, "

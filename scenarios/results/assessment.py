@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bayesdeck.kernel.arrays import Floats, Indices
+from bayesdeck.kernel.arrays import Flags, Floats, Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,8 @@ class Loo:
     # Equal for two fits just when they score the same values of the same rows.
     outcome_digest: str
     refitted: int = 0
+    # False for a value that is no row of a table, whose entry in `lines` is only its place.
+    are_rows: Flags | bool = True
 
 
 @dataclass(frozen=True)

@@ -199,7 +199,7 @@ def _loo(loo: Loo) -> Document:
         "p_loo": loo.p_loo,
         "high_k": loo.high_k,
         "k_threshold": loo.k_threshold,
-        "high_k_lines": loo.lines[loo.pareto_k > loo.k_threshold],
+        "high_k_lines": loo.lines[(loo.pareto_k > loo.k_threshold) & loo.are_rows],
         "refitted": loo.refitted,
     }
 

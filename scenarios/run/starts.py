@@ -49,7 +49,7 @@ def why_impossible(analysis: Analysis, density: Density, position: Floats) -> st
         where = f"line {statement.line}"
         if isinstance(statement, Observation) and statement in analysis.model.observations:
             lines = analysis.lines(statement)
-            if len(lines) == len(densities):
+            if analysis.has_rows(statement) and len(lines) == len(densities):
                 rows = listed([str(line) for line in lines[~np.isfinite(densities)]])
                 where += f", at the data's line {rows}"
         for rule in distribution.requirements():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from written import written
+from written import finding, written
 
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.scenarios.analysis import analyse
@@ -13,8 +13,10 @@ from bayesdeck.scenarios.assessment.compare import compare
 from bayesdeck.scenarios.assessment.loo import loo, refit_high_k
 from bayesdeck.scenarios.assessment.sensitivity import sensitivity
 from bayesdeck.scenarios.errors import InputError
+from bayesdeck.scenarios.results.json import run_document
 from bayesdeck.scenarios.run.fit import Fit
 from bayesdeck.scenarios.run.fitting import fit
+from bayesdeck.scenarios.run.job import Job
 
 ARVIZ = np.load(Path(__file__).parents[1] / "diagnostics" / "fixtures" / "importance.npz")
 LINE = "a ~ normal(0, 3)\nb ~ normal(0, 3)\nobserve y ~ normal(a + b * x, 1)"
@@ -131,3 +133,14 @@ def test_comparison_refuses_other_rows_and_other_transforms(tmp_path, model, cha
     other, _ = loo(fitted(tmp_path, model, *changes, y=Y))
     with pytest.raises(InputError, match=words):
         compare([("plain", plain), ("other", other)])
+
+
+def test_a_value_that_is_no_row_of_the_file_is_not_called_a_line_of_it(tmp_path):
+    model = (
+        "m ~ normal(0, 1)\nobserve y ~ normal(m, 1)\nu ~ normal(0, 100)\nobserve 3 ~ normal(u, 1)"
+    )
+    job = Job(written(tmp_path, model, y=np.linspace(-1, 1, 30)))
+    job.run()
+    (run,) = job.assess("loo").runs
+    assert finding(run, "high-k").startswith("LOO is unreliable for 3:")
+    assert (run.loo.high_k, run_document(run)["loo"]["high_k_lines"].tolist()) == (1, [])
