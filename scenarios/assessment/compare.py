@@ -34,9 +34,8 @@ def _require_same_values(first: tuple[str, Loo], second: tuple[str, Loo]) -> Non
     if loo.outcome_digest == other.outcome_digest:
         return
     if not np.array_equal(loo.lines, other.lines):
-        odd = np.setxor1d(
-            *(np.extract(np.broadcast_to(x.are_rows, x.lines.shape), x.lines) for x in (loo, other))
-        )
+        ours, theirs = (x.lines[np.broadcast_to(x.are_rows, x.lines.shape)] for x in (loo, other))
+        odd = np.setxor1d(ours, theirs)
         example = f"; line {odd[0]} of the data is in only one" if odd.size else ""
         raise InputError(
             f"{name} and {other_name} were fitted to different rows "

@@ -23,7 +23,7 @@ from bayesdeck.scenarios.language.operands import (
     Words,
     label_of,
 )
-from bayesdeck.scenarios.language.syntax import Comparison, Node, listed
+from bayesdeck.scenarios.language.syntax import Comparison, Node, first_few
 
 if TYPE_CHECKING:
     from bayesdeck.scenarios.language.binder import Binder
@@ -58,7 +58,7 @@ def as_words(operand: Operand) -> Words | None:
 def never_held(node: Node, text: str, owner: str, labels: list[str]) -> InputError:
     meant = nearest(text, labels[:10_000])
     hint = f'Did you mean "{meant}"? ' if meant else ""
-    return node.at.error(f'{owner} has no label "{text}".', f"{hint}It has {listed(labels)}.")
+    return node.at.error(f'{owner} has no label "{text}".', f"{hint}It has {first_few(labels)}.")
 
 
 def _refuse_unquoted_labels(binder: Binder, node: Comparison) -> None:
@@ -191,6 +191,6 @@ def _check_held(binder: Binder, side: Side, node: Node, text: str) -> None:
             raise InputError(
                 f'The fitted data never have "{labels.names[codes[place]]}" in this column, so the '
                 "model has nothing to say of it.",
-                f"Use one of {listed(known)}.",
+                f"Use one of {first_few(known)}.",
                 operand.frame.place(place, operand.name),
             )

@@ -16,7 +16,7 @@ from bayesdeck.scenarios.language.axes import Groups, Named, Rows, aligned, desc
 from bayesdeck.scenarios.language.comparisons import as_words, never_held
 from bayesdeck.scenarios.language.frames import Frame, LabelFrame, distinct, label_frame
 from bayesdeck.scenarios.language.operands import Column, Items, Matrix, NamedList, Operand, Words
-from bayesdeck.scenarios.language.syntax import Index, Name, Number, Text, listed
+from bayesdeck.scenarios.language.syntax import Index, Name, Number, Text, first_few
 
 if TYPE_CHECKING:
     from bayesdeck.scenarios.language.binder import Binder
@@ -78,7 +78,7 @@ def _correlation(binder: Binder, node: Index) -> Expr | None:
     ]
     if len(names) != 2 or any(name not in effects for name in names):
         raise node.at.error(
-            f"A correlation is picked by two of its effects: {listed(effects)}.",
+            f"A correlation is picked by two of its effects: {first_few(effects)}.",
             f"Write {node.base.name}[{effects[0]}, {effects[1]}].",
         )
     return correlation.between(*(effects.index(str(name)) for name in names))
@@ -146,7 +146,7 @@ def _by_label(
         there = f", which {frame.mention(place)} has" if frame and in_data else ""
         raise node.at.error(
             f'{node.base.brief} has no label "{label}"{there}.',
-            f"It has {listed(axis.labels or ())}: labels come from the rows that are fitted.",
+            f"It has {first_few(axis.labels or ())}: labels come from the rows that are fitted.",
         )
     fresh = _new_labels(binder, axis, columns)
     assert isinstance(fresh.axis, Named)

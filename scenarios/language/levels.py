@@ -25,7 +25,7 @@ from bayesdeck.scenarios.language.syntax import (
     Call,
     Node,
     Observe,
-    listed,
+    first_few,
 )
 from bayesdeck.scenarios.language.traversal import same_row_parts, uncensored
 
@@ -104,7 +104,7 @@ def numbered(
     if not numbers.all():
         place = int(numbers.argmin())
         cause = f'"{words.names[words.codes[place]]}" is not among the levels.'
-        remedy = f"They are {listed(number_of, 12)}. Correct it, or list it too."
+        remedy = f"They are {first_few(number_of, 12)}. Correct it, or list it too."
         in_rows = frame if frame and words.axis is frame.axis else None
         raise bad_value(binder.scope, observe, cause, remedy, in_rows, place)
     return data(numbers if words.axis else numbers[0], words.axis)

@@ -23,8 +23,8 @@ from bayesdeck.scenarios.language.syntax import (
     Index,
     Number,
     Observe,
+    first_few,
     is_call,
-    listed,
     written,
 )
 from bayesdeck.scenarios.language.traversal import same_row_parts, uncensored
@@ -112,7 +112,7 @@ def _outcome(binder: Binder, observe: Observe, frame: Frame | None) -> Expr:
         if is_call(uncensored(observe), *CHOICES):
             raise node.at.error(
                 f"{node.brief} is text, so the order of its levels must be stated.",
-                f"Add levels=[{listed(labels, 12)}], put in order, to the likelihood.",
+                f"Add levels=[{first_few(labels, 12)}], put in order, to the likelihood.",
             )
         if is_call(observe.right, "bernoulli") and labels:
             raise node.at.error(

@@ -24,8 +24,8 @@ from bayesdeck.scenarios.language.syntax import (
     Node,
     Observe,
     Unary,
+    first_few,
     is_call,
-    listed,
     walk,
     with_children,
 )
@@ -152,7 +152,7 @@ class _Reader:
         call.expect("rep(y)", 1, 1)
         seen = self._seen.get(call.arguments[0].spelling)
         if seen is None:
-            names = listed(f"rep({each.observation.name})" for each in self._seen.values())
+            names = first_few(f"rep({each.observation.name})" for each in self._seen.values())
             raise call.at.error(
                 f"{call.arguments[0].brief} is not observed, so it has no replicate.",
                 f"Write {names}." if names else "The model needs an observe line.",

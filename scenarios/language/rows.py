@@ -17,7 +17,7 @@ from bayesdeck.scenarios.language.frames import Frame
 from bayesdeck.scenarios.language.outcomes import name_of
 from bayesdeck.scenarios.language.scope import Scope
 from bayesdeck.scenarios.language.sheet import Sheet
-from bayesdeck.scenarios.language.syntax import Index, Node, Observe, listed
+from bayesdeck.scenarios.language.syntax import Index, Node, Observe, first_few
 from bayesdeck.scenarios.language.traversal import same_row_parts, uncensored
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 from bayesdeck.scenarios.results.rows import RowAccount
@@ -124,7 +124,7 @@ def spoken(sheet: Sheet, rows: Flags) -> str:
     """Such as "3 rows (lines 4, 9, 17)"."""
     lines: Indices = sheet.table.lines[rows]
     unit, plural = "row" if sheet.is_inline else "line", "s" * (len(lines) > 1)
-    return f"{len(lines):,} row{plural} ({unit}{plural} {listed(map(str, lines[:9]))})"
+    return f"{len(lines):,} row{plural} ({unit}{plural} {first_few(map(str, lines[:9]))})"
 
 
 def _split(sheet: Sheet, condition: Node, key: str, basis: Flags) -> tuple[Flags, Flags]:
@@ -167,7 +167,7 @@ def _left_out(sheet: Sheet, observe: Observe, rows: Flags) -> Iterator[Finding]:
             "left-out",
             Subject.DATA,
             Severity.WARNING,
-            f"{start} {spoken(sheet, blank)} with an empty cell in {listed(columns)}.",
+            f"{start} {spoken(sheet, blank)} with an empty cell in {first_few(columns)}.",
             "Fill them in if they may differ from the rest.",
         )
     if (unreached := rows & ~blank).any():
@@ -183,7 +183,9 @@ def _empty_columns(sheet: Sheet, rows: Flags, *nodes: Node) -> list[str]:
 def _nothing_to_fit(sheet: Sheet, observe: Observe, kept: Flags) -> InputError:
     columns = _empty_columns(sheet, kept, observe.outcome, observe.right)
     wholly = [column for column in columns if sheet.empty([column])[kept].all()]
-    why = f"each has an empty cell in {listed(wholly or columns)}" if columns else "lag fills none"
+    why = (
+        f"each has an empty cell in {first_few(wholly or columns)}" if columns else "lag fills none"
+    )
     return observe.outcome.at.error(
         f"No row is left to fit: {why}.",
         "Check the data. To simulate an outcome that has no values, add prior = true.",

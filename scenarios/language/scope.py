@@ -19,8 +19,8 @@ from bayesdeck.scenarios.language.syntax import (
     Prior,
     Text,
     did_you_mean,
+    first_few,
     is_call,
-    listed,
     walk,
     written,
 )
@@ -151,7 +151,7 @@ class Scope:
                 raise pattern.at.error(
                     f"No column matches {pattern.brief}.",
                     f"{did_you_mean(pattern.value, self.table.names)}"
-                    f"The columns are {listed(self.table.names)}.",
+                    f"The columns are {first_few(self.table.names)}.",
                 )
             found += matches
         return list(dict.fromkeys(found))
@@ -159,7 +159,7 @@ class Scope:
     def undefined(self, node: Name) -> InputError:
         columns = list(self.table.names) if self.table else []
         known = [*self.outline.declared, *self.values, *columns]
-        there = f" The columns are {listed(columns)}." if columns else ""
+        there = f" The columns are {first_few(columns)}." if columns else ""
         return node.at.error(
             f"{written(node.name)} is not a column, a value or a name that the model declares.",
             f"{did_you_mean(node.name, known)}An unknown needs a prior, as in "

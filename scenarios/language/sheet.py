@@ -27,8 +27,8 @@ from bayesdeck.scenarios.language.syntax import (
     Node,
     Number,
     did_you_mean,
+    first_few,
     is_call,
-    listed,
 )
 
 if TYPE_CHECKING:
@@ -221,7 +221,7 @@ class Sheet:
             raise InputError(
                 f"The model needs a column {column}, and this file has none.",
                 f"{did_you_mean(column, self.table.names)}"
-                f"Its columns are {listed(self.table.names)}.",
+                f"Its columns are {first_few(self.table.names)}.",
                 Place(self.table.file),
             )
         return header

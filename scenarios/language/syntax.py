@@ -223,7 +223,7 @@ def written(name: str) -> str:
     return name if name.isidentifier() else f"`{name}`"
 
 
-def listed(words: Iterable[str], most: int = 8) -> str:
+def first_few(words: Iterable[str], most: int = 8) -> str:
     shown: list[str] = []
     for word in words:
         if len(shown) == most:
