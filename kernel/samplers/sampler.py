@@ -110,12 +110,11 @@ class Sampler:
         deepest = self.chains.settings.max_depth
         self.chains.depth = min(deepest, self.warmup.depth or deepest)
         positions, records = self.chains.advance(count, wanted, self.workers)
-        positions = np.ascontiguousarray(positions)
         self.gradients += int(records[..., GRADIENTS].sum())
         if warming:
             self._tabulate(positions, self.warm_values)
             self.warm_records.append(records)
-            self.gradients += self.warmup.take(positions)
+            self.gradients += self.warmup.take(np.ascontiguousarray(positions))
             return count
         self.values.reserve(goal)
         self.records.reserve(goal)
@@ -140,33 +139,33 @@ class Sampler:
 
     def _tabulate(self, positions: Floats, tape: Tape) -> None:
         model, (count, chains, size) = self.density.model, positions.shape
-        points, rows = positions.reshape(-1, size), np.empty((count * chains, model.width))
-        predicted = self._predicted(points, chains, tape is self.values)
-        pieces = list(blocks(len(points), size))
+        predicted = self._predicted(positions, tape is self.values)
+        pieces = list(blocks(count, chains * size))
 
         def fill(piece: int) -> None:
             part = pieces[piece]
-            unknowns = self.density.unknowns_at(points[part])
-            unknowns |= {symbol: values[part] for symbol, values in predicted.items()}
-            rows[part] = tabulate(model, unknowns, part.stop - part.start)
-
-        self.workers.each(fill, len(pieces), 100 * points.size)
-        tape.append(rows.reshape(count, chains, -1))
-
-    def _predicted(self, points: Floats, chains: int, kept: bool) -> dict[Expr, Floats]:
-        model = self.density.model
-        predicted = {
-            u.symbol: np.full((len(points), u.symbol.size), np.nan) for u in model.predicted
-        }
-        if kept and predicted:
+            points = positions[part].reshape(-1, size)
             unknowns = self.density.unknowns_at(points)
+            unknowns |= {s: drawn[part].reshape(len(points), -1) for s, drawn in predicted.items()}
+            rows[part] = tabulate(model, unknowns, len(points)).reshape(-1, chains, model.width)
+
+        with tape.appending(count) as rows:
+            self.workers.each(fill, len(pieces), 100 * positions.size)
+
+    def _predicted(self, positions: Floats, kept: bool) -> dict[Expr, Floats]:
+        model, (count, chains, size) = self.density.model, positions.shape
+        shapes = {
+            unknown.symbol: (count, chains, unknown.symbol.size) for unknown in model.predicted
+        }
+        predicted = {symbol: np.full(shape, np.nan) for symbol, shape in shapes.items()}
+        if kept and predicted:
+            unknowns = self.density.unknowns_at(positions.reshape(-1, size))
             # A draw at a time, so that the generator's use does not depend on the batch.
-            for start in range(0, len(points), chains):
-                rows = slice(start, start + chains)
-                given = {symbol: values[rows] for symbol, values in unknowns.items()}
+            for draw in range(count):
+                given = {s: rows[draw * chains :][:chains] for s, rows in unknowns.items()}
                 drawn = draw_unknowns(model, model.predicted, given, self._predictions, chains)
                 for symbol, values in predicted.items():
-                    values[rows] = drawn[symbol]
+                    values[draw] = drawn[symbol]
         return predicted
 
     def _starts(self, settings: Settings, given: Mapping[Expr, Floats]) -> Floats:

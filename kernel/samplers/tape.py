@@ -1,5 +1,8 @@
 """Storage that only grows, so that a view of it stays true while a run goes on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
@@ -21,6 +24,12 @@ class Tape:
             self._memory = memory
 
     def append(self, rows: Floats) -> None:
-        self.reserve(self.length + len(rows))
-        self._memory[self.length : self.length + len(rows)] = rows
-        self.length += len(rows)
+        with self.appending(len(rows)) as new:
+            new[:] = rows
+
+    @contextmanager
+    def appending(self, count: int) -> Iterator[Floats]:
+        """Rows to fill, which count once the block ends."""
+        self.reserve(self.length + count)
+        yield self._memory[self.length : self.length + count]
+        self.length += count
