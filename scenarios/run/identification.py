@@ -49,7 +49,7 @@ def jumps(model: Model) -> Iterator[Finding]:
         yield failure(
             "jumps",
             f"The density jumps as {_placed(unknowns)} moves, which chains cross poorly.",
-            "Smooth the jump, as with inv_logit((x - s) / width) for x > s, or use the grid.",
+            "Smooth the jump, as with inv_logit((x - s) / width) in place of x > s.",
         )
 
 

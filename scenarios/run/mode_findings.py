@@ -30,6 +30,15 @@ def mode_findings(sampler: Sampler, method: str, chosen_for_modes: bool) -> Iter
             "Take more draws.",
         )
     if len(survey.modes) == 1:
+        if sampler.strayed():
+            first = sampler.density.model.sampled[0]
+            there = sampler.density.unknowns_at(survey.modes[0].position[None])[first.symbol]
+            yield failure(
+                "missed-mode",
+                f"The chains never reached the main mode, where {first.name} is near "
+                f"{number(there[0, 0])}.",
+                "Leave sampler.starts out.",
+            )
         return
     at_modes = sampler.density.unknowns_at(np.array([mode.position for mode in survey.modes]))
     name, values, _ = _telling_apart(sampler, at_modes, at_modes)
