@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from bayesdeck.tui.report import figures
+from bayesdeck.tui.report.plain import plain, plain_lines
 
 
 @pytest.mark.parametrize(
@@ -45,8 +46,8 @@ def test_p_values_at_the_ends_are_bounds():
 
 
 def test_control_characters_are_disarmed():
-    assert figures.plain("é\x1b[31m\x9b\u202e\nσ") == "é\ufffd[31m\ufffd\ufffd σ"
-    assert figures.plain_lines("a\r\n\x07b") == "a\n\ufffdb"
+    assert plain("é\x1b[31m\x9b\u202e\nσ") == "é\ufffd[31m\ufffd\ufffd σ"
+    assert plain_lines("a\r\n\x07b") == "a\n\ufffdb"
 
 
 def test_line_numbers_fold_into_spans():

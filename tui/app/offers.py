@@ -12,8 +12,6 @@ from bayesdeck.tui.commands.moving import MOVE, PLAY, THEMES
 from bayesdeck.tui.widgets.prompt import Offer
 
 _MOST = 500
-_NEED_A_RUN = ("pause", "stop", "detach")
-_NEED_A_RESULT = ("more", "ask", "assess", "predict", "expect", "export", "show", "pair", "check")
 
 
 def completions(deck: Deck, config: Config, text: str) -> list[Offer]:
@@ -71,10 +69,9 @@ def _offer(command: Command, config: Config) -> Offer:
 def _everything(deck: Deck, config: Config) -> Iterator[Offer]:
     """Only what applies now."""
     pane = deck.current
-    idle = () if deck.busy else _NEED_A_RUN
-    unrun = () if pane and pane.revision else _NEED_A_RESULT
+    met = {"": True, "a run": bool(pane and pane.revision), "a run under way": deck.busy}
     for command in COMMANDS.values():
-        if command.section not in (MOVE, PLAY) and command.name not in (*idle, *unrun):
+        if command.section not in (MOVE, PLAY) and met[command.needs]:
             yield _offer(command, config)
     yield Offer("replay tour", "replay tour", "A guided tour of the lessons")
     yield from (Offer(f"tab {tab}", f"tab {tab}", keys=config.key_for(f"tab {tab}")) for tab in Tab)

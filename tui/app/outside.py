@@ -5,14 +5,14 @@ import shlex
 import signal
 import subprocess
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
+from bayesdeck.scenarios.disk import stamp
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.tui.app.tabs.start import model_line
 from bayesdeck.tui.commands import Pane
 
-_Stamp = tuple[int, int, int] | None
+_Stamp = tuple[int, ...]
 # These take +LINE before the file.
 _GO_TO_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak")
 
@@ -35,21 +35,14 @@ class DiskWatch:
 
     def _moved(self, pane: Pane, path: Path, *, at_first: bool = False) -> bool:
         """Only once it has stood still for one look, so that half a file is never read."""
-        key, stamp = (pane, path), _stamp(path)
+        key, now = (pane, path), stamp(path)
         if key not in self._seen and not at_first:
-            self._seen[key] = stamp
-        settled, self._settling[key] = self._settling.get(key) == stamp, stamp
-        if not settled or stamp is None or self._seen.get(key) == stamp:
+            self._seen[key] = now
+        settled, self._settling[key] = self._settling.get(key) == now, now
+        if not (settled and now) or self._seen.get(key) == now:
             return False
-        self._seen[key] = stamp
+        self._seen[key] = now
         return True
-
-
-def _stamp(path: Path) -> _Stamp:
-    with suppress(OSError, ValueError):
-        status = path.stat()
-        return status.st_ino, status.st_size, status.st_mtime_ns
-    return None
 
 
 def edit_outside(pane: Pane) -> str | None:

@@ -10,10 +10,9 @@ import numpy as np
 from bayesdeck.kernel.arrays import Indices
 from bayesdeck.scenarios.results.posterior import Group, Posterior
 from bayesdeck.scenarios.results.snapshot import Snapshot, Stage
+from bayesdeck.scenarios.results.thresholds import shortfall
 from bayesdeck.tui.commands import Pane
-from bayesdeck.tui.plots.convergence import ESS_A_CHAIN
 from bayesdeck.tui.plots.densities import column_of
-from bayesdeck.tui.report.figures import RHAT_LIMIT
 
 ORDER_WORDS = {
     "worst": "worst first",
@@ -104,12 +103,7 @@ def _ordered(posterior: Posterior, order: str, wanted: str) -> Indices:
     if summary is None or order == "model":
         return columns
     ess = np.minimum(summary.ess_bulk, summary.ess_tail)
-    with np.errstate(all="ignore"):
-        # In units of the thresholds. All that pass are equal, and keep the model's order.
-        failing = np.fmax(
-            (summary.rhat - 1) / (RHAT_LIMIT - 1), ESS_A_CHAIN * posterior.draws.shape[1] / ess
-        )
-    undefined = np.where((summary.sd == 0) | (summary.mode is not None), 1, np.inf)
-    failing = np.maximum(np.where(np.isnan(failing), undefined, failing), 1)
+    # All that pass are equal, and keep the model's order.
+    failing = np.maximum(shortfall(summary, posterior.draws.shape[1]), 1)
     keys = {"worst": -failing, "mean": -summary.mean, "sd": -summary.sd, "rhat": -summary.rhat}
     return columns[np.argsort(keys.get(order, ess)[columns], kind="stable")]

@@ -69,7 +69,7 @@ def output_json(document: Mapping[str, object]) -> None:
 
 def tell(text: str) -> None:
     """A message for the person, who may have hung up."""
-    from bayesdeck.tui.report.figures import plain_lines
+    from bayesdeck.tui.report.plain import plain_lines
 
     with suppress(OSError):
         print(legible(plain_lines(text), sys.stderr.encoding), file=sys.stderr, flush=True)

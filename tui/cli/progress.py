@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from bayesdeck.tui.cli.console import Interrupted, legible, tell
+from bayesdeck.tui.report.plain import plain
 
 if TYPE_CHECKING:
     from bayesdeck.scenarios.results.snapshot import Result
@@ -111,4 +112,4 @@ def describe(result: Result) -> str:
             parts.append(f"R-hat {figures.rhat(run.sampling.history[-1].rhat)}")
         if run.sampling.divergences:
             parts.append(f"{run.sampling.divergences:,} divergent")
-    return "  ".join([*parts, figures.plain(progress.note)]).rstrip()
+    return "  ".join([*parts, plain(progress.note)]).rstrip()

@@ -81,7 +81,7 @@ def replay(options: Namespace) -> int:
         return run_app(script=script)
     from bayesdeck.scenarios.results.json import result_document
     from bayesdeck.tui.commands.deck import Deck
-    from bayesdeck.tui.report.figures import plain
+    from bayesdeck.tui.report.plain import plain
     from bayesdeck.tui.script.player import Player
 
     deck = Deck(script.folder)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from bayesdeck.tui.commands.deck import Deck
@@ -37,6 +37,8 @@ class Command:
     reruns: bool = False
     # False where a recording should leave it out, or hold the plainer commands that it gives.
     recorded: bool = True
+    # What must have happened first. The palette hides it until then, and a script is refused.
+    needs: Literal["", "a run", "a run under way"] = ""
 
     @property
     def usage(self) -> str:

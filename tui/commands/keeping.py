@@ -124,7 +124,12 @@ KEEP = "Keep and share"
 _RUN = Argument("RUN", offers=_kept_runs, is_path=True)
 COMMANDS = (
     Command(
-        "export", KEEP, "Write the draws or a report", export, file_ending(".nc", ".csv", ".html")
+        "export",
+        KEEP,
+        "Write the draws or a report",
+        export,
+        file_ending(".nc", ".csv", ".html"),
+        needs="a run",
     ),
     Command("screenshot", KEEP, "Write the screen as a picture", screenshot, file_ending(".svg")),
     Command(
@@ -141,6 +146,7 @@ COMMANDS = (
         detach,
         keys=("D",),
         recorded=False,
+        needs="a run under way",
     ),
     Command("attach", KEEP, "Follow a kept run", attach, _RUN),
     Command("resume", KEEP, "Finish a kept run here", resume, _RUN, recorded=False),

@@ -91,6 +91,7 @@ COMMANDS = (
         "Plot a parameter",
         show,
         Argument("PARAMETER", offers=lambda deck, _: _parameters(deck)),
+        needs="a run",
     ),
     Command(
         "variant",
@@ -99,6 +100,7 @@ COMMANDS = (
         variant,
         Argument("NAME", False, offers=lambda deck, _: _variants(deck)),
         keys=("v",),
+        needs="a run",
     ),
     Command(
         "zoom",
@@ -113,6 +115,7 @@ COMMANDS = (
         "Plot the chosen parameter against this one",
         pair,
         Argument("PARAMETER", False, offers=lambda deck, _: _parameters(deck)),
+        needs="a run",
     ),
     Command(
         "check",
@@ -120,6 +123,7 @@ COMMANDS = (
         "Plot a predictive check",
         check,
         Argument("CHECK", offers=lambda deck, _: _checks(deck)),
+        needs="a run",
     ),
     Command(
         "sort",

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bayesdeck.scenarios.data.formats import DATA_SUFFIXES
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.results.snapshot import Result, Stage
 from bayesdeck.scenarios.scenario import Scenario
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 REVISIONS_WITH_DRAWS = 8
 # For so long an answer stays on the screen while the next one warms up.
 STAND_IN_SECONDS = 0.4
-DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 
 
 @dataclass(frozen=True)

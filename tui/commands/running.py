@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from bayesdeck.scenarios.data.formats import DATA_SUFFIXES
 from bayesdeck.scenarios.errors import InputError, nearest
 from bayesdeck.tui.commands.arguments import file_ending, files, one_of, whole_number
 from bayesdeck.tui.commands.command import Argument, Command
 from bayesdeck.tui.commands.deck import Deck
-from bayesdeck.tui.commands.pane import DATA_SUFFIXES
 from bayesdeck.tui.report import figures
 
 if TYPE_CHECKING:
@@ -102,8 +102,22 @@ COMMANDS = (
         reruns=True,
     ),
     Command("run", RUN, "Run the scenario", lambda deck, _: deck.run(deck.pane), keys=("r",)),
-    Command("pause", RUN, "Pause the run, or let it go on", pause, keys=("space",)),
-    Command("stop", RUN, "Stop the run", lambda deck, _: deck.revision.stop(), keys=("x",)),
+    Command(
+        "pause",
+        RUN,
+        "Pause the run, or let it go on",
+        pause,
+        keys=("space",),
+        needs="a run under way",
+    ),
+    Command(
+        "stop",
+        RUN,
+        "Stop the run",
+        lambda deck, _: deck.revision.stop(),
+        keys=("x",),
+        needs="a run under way",
+    ),
     Command(
         "more",
         RUN,
@@ -111,6 +125,7 @@ COMMANDS = (
         more,
         Argument("DRAWS", required=False, check=whole_number),
         keys=("m",),
+        needs="a run",
     ),
     Command(
         "ask",
@@ -119,6 +134,7 @@ COMMANDS = (
         ask,
         Argument("QUESTION"),
         keys=("a",),
+        needs="a run",
     ),
     Command(
         "assess",
@@ -126,13 +142,22 @@ COMMANDS = (
         "Score the holdout, refit rows with a high Pareto k, or compute what a tab shows",
         assess,
         one_of("PART", ("holdout", "refit", "loo", "prior", "sensitivity")),
+        needs="a run",
     ),
-    Command("predict", RUN, "Predict the rows of a file", predict, file_ending(*DATA_SUFFIXES)),
+    Command(
+        "predict",
+        RUN,
+        "Predict the rows of a file",
+        predict,
+        file_ending(*DATA_SUFFIXES),
+        needs="a run",
+    ),
     Command(
         "expect",
         RUN,
         "Test a condition, such as rhat(mu) < 1.01",
         expect,
         Argument("CONDITION", check=_check_condition),
+        needs="a run",
     ),
 )

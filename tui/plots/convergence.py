@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesdeck.scenarios.results.sampling import Ladder, Sampling
 from bayesdeck.scenarios.results.snapshot import Snapshot
+from bayesdeck.scenarios.results.thresholds import LEAST_E_BFMI, LEAST_ESS_A_CHAIN, MOST_RHAT
 from bayesdeck.tui.plots import inline
 from bayesdeck.tui.plots.chart import Chart
 from bayesdeck.tui.plots.picture import Column, Graphic, Picture, Table, legend, notice
@@ -14,17 +15,14 @@ from bayesdeck.tui.plots.scale import Scale
 from bayesdeck.tui.plots.sheet import Ink, Sheet, Span, series_ink
 from bayesdeck.tui.report import figures
 
-ESS_A_CHAIN = 100
-LEAST_E_BFMI = 0.3
-
 
 def rhat_span(rhat: float) -> Span:
-    failing = rhat > figures.RHAT_LIMIT
+    failing = rhat > MOST_RHAT
     return "✗ " * failing + figures.rhat(rhat), Ink.BAD if failing else Ink.TEXT
 
 
 def ess_span(ess: float, chains: int) -> Span:
-    failing = ess < ESS_A_CHAIN * chains
+    failing = ess < LEAST_ESS_A_CHAIN * chains
     return "✗ " * failing + figures.ess(ess), Ink.BAD if failing else Ink.TEXT
 
 
@@ -91,13 +89,13 @@ def chain_table(run: Snapshot, column: int) -> Table:
 def rhat_growth(sampling: Sampling) -> Picture:
     values = [milestone.rhat for milestone in sampling.history]
     y = Scale.over(values, 1, 1.015).rounded()
-    key = legend(("┄", Ink.MUTED, f"at most {figures.RHAT_LIMIT}"))
-    return _growth("Worst R-hat as draws grow", sampling, y, figures.RHAT_LIMIT, [values], key)
+    key = legend(("┄", Ink.MUTED, f"at most {MOST_RHAT}"))
+    return _growth("Worst R-hat as draws grow", sampling, y, MOST_RHAT, [values], key)
 
 
 def ess_growth(sampling: Sampling) -> Picture:
     series = [[m.ess_bulk for m in sampling.history], [m.ess_tail for m in sampling.history]]
-    enough = ESS_A_CHAIN * len(sampling.chains)
+    enough = LEAST_ESS_A_CHAIN * len(sampling.chains)
     key = legend(("●", Ink.ACCENT, "bulk"), ("○", Ink.TEXT, "tail"), ("┄", Ink.MUTED, f"{enough}"))
     y = Scale.over(series, 0, 1.2 * enough).rounded()
     return _growth("Least ESS as draws grow", sampling, y, enough, series, key)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rich.cells import cell_len, get_character_cell_size
 
-from bayesdeck.tui.report.figures import plain
+from bayesdeck.tui.report.plain import plain
 
 
 class Ink(IntEnum):

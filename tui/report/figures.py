@@ -1,27 +1,13 @@
-"""Numbers with the digits that they deserve, and users' text made safe for a terminal."""
+"""Numbers with the digits that they deserve."""
 
 import math
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from bayesdeck.kernel.diagnostics.summary import Summary
+from bayesdeck.scenarios.results.thresholds import MOST_RHAT
 
 UNDEFINED = "–"
-RHAT_LIMIT = 1.01
-
-# C0 and C1 controls, line separators, marks that reorder text, and bytes that were not text.
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def plain(text: str) -> str:
-    """One line in which nothing moves the cursor, sets a colour or reorders what is shown."""
-    return _CONTROLS.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", text)
-
-
-def plain_lines(text: str) -> str:
-    """`plain`, with the line breaks kept."""
-    return "\n".join(plain(line.removesuffix("\r")) for line in text.split("\n"))
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -71,7 +57,7 @@ def rhat(value: float) -> str:
         return _not_finite(value)
     if value >= 10:
         return number(value)
-    return f"{max(value, RHAT_LIMIT + 0.001) if value > RHAT_LIMIT else value:.3f}"
+    return f"{max(value, MOST_RHAT + 0.001) if value > MOST_RHAT else value:.3f}"
 
 
 def ess(value: float) -> str:

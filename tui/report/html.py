@@ -13,7 +13,7 @@ from bayesdeck.scenarios.scenario import Scenario
 from bayesdeck.tui.report import charts, side_by_side, tables
 from bayesdeck.tui.report.account import account
 from bayesdeck.tui.report.export import Revision
-from bayesdeck.tui.report.figures import plain_lines
+from bayesdeck.tui.report.plain import plain_lines
 from bayesdeck.tui.report.svg import text
 from bayesdeck.tui.report.tables import Table
 from bayesdeck.tui.report.verdict import verdict_lines

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.tui.plots.scale import Scale
-from bayesdeck.tui.report.figures import plain
+from bayesdeck.tui.report.plain import plain
 
 COLOURS = 7
 _WIDTH, _RIGHT, _TOP, _BOTTOM = 440, 16, 8, 22

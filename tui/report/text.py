@@ -11,7 +11,7 @@ from bayesdeck.scenarios.results.findings import Finding, Severity
 from bayesdeck.scenarios.results.snapshot import Result, Snapshot
 from bayesdeck.tui.report import side_by_side, tables
 from bayesdeck.tui.report.account import account, rows_account, simulations_account
-from bayesdeck.tui.report.figures import plain
+from bayesdeck.tui.report.plain import plain
 from bayesdeck.tui.report.tables import Table
 from bayesdeck.tui.report.verdict import MARKS, Mark, verdict_lines
 

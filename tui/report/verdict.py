@@ -9,6 +9,7 @@ import numpy as np
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 from bayesdeck.scenarios.results.snapshot import Snapshot, Stage
 from bayesdeck.tui.report import figures
+from bayesdeck.tui.report.plain import plain
 
 UNTESTED = "Its influence has not been tested."
 
@@ -67,7 +68,7 @@ def verdict_lines(run: Snapshot) -> list[tuple[Mark, str, str]]:
             verdict = verdict if subject is Subject.COMPUTATION else None
         told = [(verdict.mark, f"{verdict.text} {verdict.next_step}".rstrip())] if verdict else []
         told += [
-            (MARKS[finding.severity], figures.plain(finding.text))
+            (MARKS[finding.severity], plain(finding.text))
             for finding in run.findings
             if finding.subject is subject and not (verdict and finding is verdict.finding)
         ]
@@ -90,7 +91,7 @@ def _gravest(run: Snapshot, subject: Subject) -> Verdict | None:
         for finding in run.findings:
             if finding.subject is subject and finding.severity is severity:
                 mark = Mark.FAILED if refused and not run.trusted else MARKS[severity]
-                problem, next_step = map(figures.plain, (finding.problem, finding.next_step))
+                problem, next_step = map(plain, (finding.problem, finding.next_step))
                 return Verdict(subject, mark, problem, next_step, finding)
     return None
 
@@ -135,7 +136,7 @@ def _prior(run: Snapshot) -> tuple[Mark, str]:
     if not run.trusted:
         return Mark.UNEXAMINED, "Not judged without a trusted computation."
     if moved := [influence.target for influence in run.sensitivity if influence.diagnosis]:
-        return Mark.WARNED, f"The prior moves {figures.plain(moved[0])}."
+        return Mark.WARNED, f"The prior moves {plain(moved[0])}."
     if any(math.isnan(influence.prior) for influence in run.sensitivity):
         return Mark.UNEXAMINED, "Its influence could not be measured on every answer."
     return Mark.PASSED, "A slightly stronger or weaker prior barely moves the answers."
@@ -150,5 +151,5 @@ def _model(run: Snapshot) -> tuple[Mark, str]:
     if not run.trusted:
         return Mark.UNEXAMINED, "Not judged without a trusted computation."
     if flagged := [check.name for check in made if check.flagged]:
-        return Mark.WARNED, f"Replicates miss the data's {figures.plain(flagged[0])}."
+        return Mark.WARNED, f"Replicates miss the data's {plain(flagged[0])}."
     return Mark.PASSED, f"No misfit in {figures.counted(len(made), 'predictive check')}."

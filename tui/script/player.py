@@ -11,7 +11,8 @@ from bayesdeck.scenarios.disk import unreadable
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.results.snapshot import Result
 from bayesdeck.tui.commands import Deck, Invocation, Pane
-from bayesdeck.tui.report.figures import counted, plain
+from bayesdeck.tui.report.figures import counted
+from bayesdeck.tui.report.plain import plain
 from bayesdeck.tui.report.verdict import Mark
 from bayesdeck.tui.script import digests
 from bayesdeck.tui.script.expect import Unmet, expect

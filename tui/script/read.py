@@ -18,10 +18,6 @@ _LONGEST_WAIT = 600
 # Quoted text, or the start of a comment.
 _QUOTE_OR_COMMENT = re.compile(r""""(?>(?:[^"\\]|\\.)*)"|(?<!\w)'[^']*+'|`[^`]*+`|(?<!\S)(#)""")
 _STARTS_PROGRAMS = ("editor", "detach")
-AFTER_A_RUN = (
-    *("stop", "more", "ask", "assess", "predict", "expect", "export"),
-    *("show", "pair", "check", "variant"),
-)
 DRAWING = ("run", "more", "attach", "watch", "resume")
 
 

@@ -19,7 +19,7 @@ from bayesdeck.tui.commands import Deck, Invocation, Pane
 from bayesdeck.tui.commands.editing import replacement
 from bayesdeck.tui.commands.revision import Revision
 from bayesdeck.tui.script import digests
-from bayesdeck.tui.script.read import AFTER_A_RUN, DRAWING, without_comment
+from bayesdeck.tui.script.read import DRAWING, without_comment
 
 _EDITS = ("set", "replace", "undo", "redo", "revert")
 _FOLLOWING = ("attach", "watch")
@@ -108,7 +108,7 @@ class Recorder:
         if name == "run":
             self._edit(replayed, pane.text)
             replayed.run = entry
-        if name in (*AFTER_A_RUN, "pause"):
+        if invocation.command.needs:
             entry.run = replayed.run or _Entry("run", done=False)
         self._entries.append(entry)
         if name in (*DRAWING, "ask", "assess", "predict", "export", "stop"):

@@ -13,7 +13,7 @@ from bayesdeck.tui.commands import Deck, Invocation, Pane
 from bayesdeck.tui.report.export import check_export
 from bayesdeck.tui.script.condition import is_question, parse_condition, subject
 from bayesdeck.tui.script.measures import OF_PARAMETER
-from bayesdeck.tui.script.read import AFTER_A_RUN, Script
+from bayesdeck.tui.script.read import Script
 
 if TYPE_CHECKING:
     from bayesdeck.scenarios.analysis import Analysis
@@ -67,7 +67,7 @@ class _Rehearsal:
         elif name == "run":
             self._last_run[deck.pane] = deck.pane.valid_scenario()
             self._analyses()
-        elif name in AFTER_A_RUN and deck.pane not in self._last_run:
+        elif invocation.command.needs and deck.pane not in self._last_run:
             raise InputError(f"{deck.pane.name} has not been run.", "Put `run` before this line.")
         elif name == "export":
             check_export(deck.path(argument), self._last_run[deck.pane])

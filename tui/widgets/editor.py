@@ -5,7 +5,7 @@ from textual.widgets import TextArea
 from textual.widgets.text_area import TextAreaTheme
 
 from bayesdeck.tui.plots.sheet import SELECTED, Ink
-from bayesdeck.tui.report.figures import plain_lines
+from bayesdeck.tui.report.plain import plain_lines
 from bayesdeck.tui.widgets.grid import Box
 from bayesdeck.tui.widgets.theme import Theme
 

@@ -14,7 +14,7 @@ from os.path import commonprefix
 from rich.cells import cell_len
 
 from bayesdeck.tui.plots.sheet import SELECTED, Ink, Sheet
-from bayesdeck.tui.report.figures import plain
+from bayesdeck.tui.report.plain import plain
 
 _MENU_ROWS = 8
 
