@@ -22,8 +22,8 @@ from bayesdeck.kernel.graph.expression import (
     symbols_in,
 )
 from bayesdeck.kernel.predictive.by_rows import RowEvaluator
+from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.scenarios.analysis import Analysis
-from bayesdeck.scenarios.assessment.streams import Stream, generator
 from bayesdeck.scenarios.errors import Passage
 from bayesdeck.scenarios.language.questions import OverDraws, Question
 from bayesdeck.scenarios.results.posterior import Answer
@@ -139,7 +139,7 @@ def _series(argument: Expr, draws: Draws, seed: int) -> Floats:
     # A comparison with an undefined value would count as false, whichever way it was asked.
     comparisons = (node for node in ancestors([argument]) if node.op in COMPARISONS)
     compared = [side for node in comparisons for side in node.args if not side.is_constant]
-    evaluator, rng = Evaluator([argument, *compared]), generator(seed, Stream.ASKS)
+    evaluator, rng = Evaluator([argument, *compared]), stream(seed, Purpose.ASKS)
     used = symbols_in(argument)
     replicators = {
         seen.replicate: seen.likelihood.replicator(seen.outcome)

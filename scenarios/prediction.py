@@ -11,8 +11,8 @@ from bayesdeck.kernel.arrays import Flags, Floats, Indices
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.predictive import new_rows
 from bayesdeck.kernel.predictive.new_rows import Breathe
+from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.scenarios.analysis import Analysis, analyse
-from bayesdeck.scenarios.assessment.streams import Stream, generator
 from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.scenarios.language.operands import label_of
 from bayesdeck.scenarios.language.questions import Seen
@@ -40,7 +40,7 @@ def predict(
 
     A row with an empty predictor stays in its place, as NaN.
     """
-    rng, draws = generator(seed, Stream.PREDICTION), _thinned(draws)
+    rng, draws = stream(seed, Purpose.NEW_ROWS), _thinned(draws)
     found: list[Predictions] = []
     for seen, sheet, asked in _to_predict(analysis, path):
         rows = np.flatnonzero(asked)
@@ -78,7 +78,7 @@ def score_holdout(
     """The log score is a sum over rows, as an elpd is. `lag` may reach held-out rows here."""
     if analysis.selection is None or analysis.table is None:
         return ()
-    rng, draws = generator(seed, Stream.PREDICTION, 1), _thinned(draws)
+    rng, draws = stream(seed, Purpose.NEW_ROWS, 1), _thinned(draws)
     sheet, scores = Sheet(analysis.binder.scope, analysis.table, holds), []
     for seen in analysis.seen:
         if seen.frame is None or not seen.has_values:

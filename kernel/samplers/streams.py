@@ -12,6 +12,15 @@ class Purpose(IntEnum):
     TUNING = 103
     PREDICTION = 104
     PRIOR = 105
+    CHECKS = 1 << 24
+    SKETCH = CHECKS + 1
+    AT_MEAN = CHECKS + 2
+    PRIOR_VIEW = CHECKS + 3
+    PIT = CHECKS + 4
+    CALIBRATION = CHECKS + 5
+    ASKS = CHECKS + 20
+    NEW_ROWS = CHECKS + 21
+    EXPORT = CHECKS + 30
 
 
 def stream(seed: int, purpose: Purpose, number: int = 0) -> np.random.Generator:

@@ -12,15 +12,15 @@ from bayesdeck.kernel.distributions.wrappers import Censored
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.graph.model import Observation
 from bayesdeck.kernel.predictive.pointwise import leave_each_out, score_unseen, without_row
+from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.scenarios.analysis import Analysis
 from bayesdeck.scenarios.assessment.compare import error_of_sum
-from bayesdeck.scenarios.assessment.streams import Stream, generator
-from bayesdeck.scenarios.assessment.wording import listed
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.results.assessment import Loo
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 from bayesdeck.scenarios.run import fitting
 from bayesdeck.scenarios.run.fit import Fit
+from bayesdeck.scenarios.wording import listed
 
 # When a larger share of rows have a high k, the cause is the model's form and not odd rows.
 _FEW = 0.1
@@ -37,7 +37,7 @@ def loo(
         raise InputError("LOO needs a model that was fitted to observed values.", "Fit it first.")
     if draws.count < FEWEST_DRAWS:
         raise InputError(f"LOO needs at least {FEWEST_DRAWS} draws.", "Raise sampler.draws.")
-    rng, efficiency = generator(analysis.scenario.sampler.seed, Stream.PIT), _efficiency(draws)
+    rng, efficiency = stream(analysis.scenario.sampler.seed, Purpose.PIT), _efficiency(draws)
     elpd, lppd, k, pit = np.hstack(
         [leave_each_out(seen, draws, efficiency, rng, breathe, workers) for seen in observations]
     )
@@ -67,7 +67,7 @@ def refit_high_k(fit: Fit, found: Loo, breathe: Callable[[], None] = lambda: Non
     elpd, k, pit = found.pointwise.copy(), found.pareto_k.copy(), found.pit.copy()
     for place, observation, row in _high(analysis, found):
         breathe()
-        rng = generator(seed, Stream.PIT, place + 1)
+        rng = stream(seed, Purpose.PIT, place + 1)
         try:
             model = without_row(analysis.model, observation, row)
             refit = fitting.fit(analysis, model, int(rng.integers(2**31)), breathe)

@@ -7,10 +7,10 @@ import numpy as np
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.graph.draws import Draws, tabulate
 from bayesdeck.kernel.graph.expression import Expr, symbols_in
+from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.kernel.simulate import UndrawableError, draw_unknowns
 from bayesdeck.scenarios.analysis import Analysis
 from bayesdeck.scenarios.assessment.checks import Checker
-from bayesdeck.scenarios.assessment.streams import Stream, generator
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 from bayesdeck.scenarios.results.snapshot import PriorView
 
@@ -22,7 +22,7 @@ _MOST_NUMBERS = 4_000_000
 def prior_view(
     analysis: Analysis, seed: int, breathe: Callable[[], None] = lambda: None
 ) -> tuple[PriorView, tuple[Finding, ...]]:
-    model, rng = analysis.model, generator(seed, Stream.PRIOR)
+    model, rng = analysis.model, stream(seed, Purpose.PRIOR_VIEW)
     count = min(max(_MOST_NUMBERS // max(model.width, 1), _FEWEST_DRAWS), _DRAWS)
     drawn: dict[Expr, Floats] = {}
     undrawn: set[Expr] = set()

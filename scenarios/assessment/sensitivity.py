@@ -17,11 +17,11 @@ from bayesdeck.kernel.graph.evaluate import Evaluator, blocks
 from bayesdeck.kernel.graph.expression import Expr, total
 from bayesdeck.scenarios.asks import targets
 from bayesdeck.scenarios.assessment.priors import shown_name, top_level
-from bayesdeck.scenarios.assessment.wording import listed
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.results.assessment import Influence
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 from bayesdeck.scenarios.run.fit import Fit
+from bayesdeck.scenarios.wording import listed
 
 # Pairs of a target and a prior. Past it, only the most sensitive targets are split by prior.
 _MOST_PAIRS = 5000

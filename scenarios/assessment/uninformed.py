@@ -5,11 +5,11 @@ import numpy as np
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.graph.model import Unknown
+from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.scenarios.assessment.checks.plan import indexed_groups
 from bayesdeck.scenarios.assessment.priors import top_level
-from bayesdeck.scenarios.assessment.streams import Stream, generator
-from bayesdeck.scenarios.assessment.wording import listed
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
+from bayesdeck.scenarios.wording import listed
 
 # The largest gap between the two CDFs. Draws with an ESS of 1,000 stay within it by chance, and a
 # normal posterior passes it once it is a fifth narrower than its prior, or a seventh of an sd off.
@@ -22,7 +22,7 @@ _MOST_ELEMENTS = 2000
 
 
 def uninformed(draws: Draws, seed: int) -> tuple[Finding, ...]:
-    model, rng = draws.model, generator(seed, Stream.PRIOR, 1)
+    model, rng = draws.model, stream(seed, Purpose.PRIOR_VIEW, 1)
     if draws.count < _GLANCE:
         return ()
     groups = {axis for seen in model.observations for axis in indexed_groups(seen)}

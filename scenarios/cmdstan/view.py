@@ -8,15 +8,15 @@ import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.diagnostics.convergence import FEWEST_DRAWS, summarise
-from bayesdeck.scenarios.assessment.wording import listed
 from bayesdeck.scenarios.cmdstan.chain_file import ChainFile
 from bayesdeck.scenarios.cmdstan.layout import Layout, Stack
-from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
+from bayesdeck.scenarios.results.findings import Finding, Severity, Subject, failure
 from bayesdeck.scenarios.results.posterior import Posterior
 from bayesdeck.scenarios.results.sampling import Milestone, Sampling
 from bayesdeck.scenarios.results.snapshot import Progress, Seconds, Snapshot, Stage
-from bayesdeck.scenarios.run.convergence import Chained, convergence_findings, failure
+from bayesdeck.scenarios.run.convergence import Chained, convergence_findings
 from bayesdeck.scenarios.run.figures import chain_figures
+from bayesdeck.scenarios.wording import listed
 
 _MILESTONES = 8
 # Past this many values, earlier milestones are not worth the wait.

@@ -201,10 +201,10 @@ def _score(variable: Any, seen: Observation, fit: Fit) -> None:
 
 def _replicate(variable: Any, seen: Observation, fit: Fit, number: int) -> None:
     from bayesdeck.kernel.predictive.replicates import Replication
-    from bayesdeck.scenarios.assessment.streams import Stream, generator
+    from bayesdeck.kernel.samplers.streams import Purpose, stream
 
     replication = Replication(seen)
-    rng = generator(fit.analysis.scenario.sampler.seed, Stream.EXPORT, number)
+    rng = stream(fit.analysis.scenario.sampler.seed, Purpose.EXPORT, number)
     for span, pooled in _blocks(fit, replication.widest):
         drawn = replication.draw(rng, fit.draws.bindings(pooled), pooled.stop - pooled.start)
         _store(variable, span, drawn.values)

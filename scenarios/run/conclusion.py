@@ -21,8 +21,6 @@ from bayesdeck.scenarios.run.fit import Fit
 from bayesdeck.scenarios.run.identification import unidentified
 from bayesdeck.scenarios.run.tails import tail_findings
 
-__all__ = ["PARTS", "assessed", "concluded", "gravest_first"]
-
 PARTS = ("prior", "sensitivity", "loo", "refit", "holdout")
 # In MCSEs. Chance gives this less than once in a million columns.
 _FAR_FROM_EXACT = 6.0

@@ -9,13 +9,11 @@ import numpy as np
 from bayesdeck.kernel.arrays import Flags, Floats, Indices
 from bayesdeck.kernel.diagnostics.convergence import e_bfmi, why_undefined
 from bayesdeck.kernel.diagnostics.summary import Summary
-from bayesdeck.scenarios.assessment.wording import listed, number
-from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
+from bayesdeck.scenarios.results.findings import Finding, Severity, Subject, failure
 from bayesdeck.scenarios.results.sampling import Transitions
+from bayesdeck.scenarios.results.thresholds import LEAST_E_BFMI, LEAST_ESS_A_CHAIN, MOST_RHAT
+from bayesdeck.scenarios.wording import listed, number
 
-MOST_RHAT = 1.01
-LEAST_ESS_A_CHAIN = 100
-LEAST_E_BFMI = 0.3
 # Of the draws.
 _OFTEN_CUT_SHORT = 0.01
 _FAR_APART = 1.1
@@ -58,10 +56,6 @@ class Chained:
     @property
     def mixed(self) -> bool:
         return self.most_rhat <= MOST_RHAT and self.least_ess >= self.wanted_ess
-
-
-def failure(code: str, problem: str, next_step: str) -> Finding:
-    return Finding(code, Subject.COMPUTATION, Severity.FAILURE, problem, next_step)
 
 
 def caution(code: str, problem: str, next_step: str) -> Finding:

@@ -8,10 +8,10 @@ import numpy as np
 
 from bayesdeck.kernel.direct.posterior import DirectPosterior, NotApplicableError, Runaway
 from bayesdeck.kernel.graph.model import Model
-from bayesdeck.scenarios.assessment.wording import listed, number
 from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject, failure
 from bayesdeck.scenarios.scenario import Scenario
+from bayesdeck.scenarios.wording import listed, number
 
 if TYPE_CHECKING:
     from bayesdeck.kernel.direct.empirical import EmpiricalFit

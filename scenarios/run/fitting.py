@@ -111,7 +111,7 @@ class Fitter:
         from bayesdeck.kernel.samplers.chains import Settings
         from bayesdeck.kernel.samplers.sampler import BadStartError, Sampler, search
         from bayesdeck.kernel.samplers.starts import NoStartError
-        from bayesdeck.scenarios.run.convergence import failure
+        from bayesdeck.scenarios.results.findings import failure
         from bayesdeck.scenarios.run.course import Course, run_off
         from bayesdeck.scenarios.run.starts import given_starts, why_impossible
 

@@ -9,10 +9,10 @@ from bayesdeck.kernel.graph.model import Model, Unknown
 from bayesdeck.kernel.graph.roughness import bounding, compared
 from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.scenarios.assessment.priors import top_level
-from bayesdeck.scenarios.assessment.wording import listed
-from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
-from bayesdeck.scenarios.run.convergence import Chained, failure
+from bayesdeck.scenarios.results.findings import Finding, Severity, Subject, failure
+from bayesdeck.scenarios.run.convergence import Chained
 from bayesdeck.scenarios.run.tails import tail_findings
+from bayesdeck.scenarios.wording import listed
 
 _RIDGE = 0.98
 # Of the prior's spread. Two unknowns that enter only by their sum each keep 0.7 of it.

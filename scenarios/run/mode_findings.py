@@ -10,9 +10,8 @@ from bayesdeck.kernel.graph.expression import Expr, symbols_in
 from bayesdeck.kernel.samplers.metric import coloured
 from bayesdeck.kernel.samplers.sampler import Sampler
 from bayesdeck.kernel.samplers.streams import Purpose, stream
-from bayesdeck.scenarios.assessment.wording import number
-from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
-from bayesdeck.scenarios.run.convergence import failure
+from bayesdeck.scenarios.results.findings import Finding, Severity, Subject, failure
+from bayesdeck.scenarios.wording import number
 
 # Of the visits that Laplace's approximation expects. Tempering corrects that approximation.
 _MISSED, _MISSED_BY_TEMPERING = 0.1, 0.001

@@ -9,9 +9,9 @@ from bayesdeck.kernel.graph.evaluate import evaluate
 from bayesdeck.kernel.graph.expression import Expr
 from bayesdeck.kernel.graph.model import Model, Observation, Unknown
 from bayesdeck.scenarios.analysis import Analysis
-from bayesdeck.scenarios.assessment.wording import listed
 from bayesdeck.scenarios.errors import InputError, Place, suggestion
 from bayesdeck.scenarios.scenario import Scenario
+from bayesdeck.scenarios.wording import listed
 
 
 def given_starts(scenario: Scenario, model: Model) -> dict[Expr, Floats]:

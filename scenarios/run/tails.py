@@ -6,8 +6,8 @@ import numpy as np
 
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.kernel.diagnostics.summary import Summary
-from bayesdeck.scenarios.assessment.wording import listed
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
+from bayesdeck.scenarios.wording import listed
 
 _MOST_COLUMNS = 200
 _FEWEST_DRAWS = 400

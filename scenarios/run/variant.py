@@ -12,9 +12,9 @@ from bayesdeck.kernel.samplers.workers import Workers
 from bayesdeck.scenarios.analysis import analyse
 from bayesdeck.scenarios.asks import answer
 from bayesdeck.scenarios.assessment.checks import Checker
-from bayesdeck.scenarios.results.findings import Finding
+from bayesdeck.scenarios.results.findings import Finding, gravest_first
 from bayesdeck.scenarios.results.snapshot import Progress, Snapshot, Stage
-from bayesdeck.scenarios.run.conclusion import assessed, concluded, gravest_first
+from bayesdeck.scenarios.run.conclusion import assessed, concluded
 from bayesdeck.scenarios.run.fit import Fit
 from bayesdeck.scenarios.run.fitting import Fitter
 from bayesdeck.scenarios.run.keeper import Saved

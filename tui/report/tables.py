@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayesdeck.kernel.arrays import Indices
-from bayesdeck.scenarios.assessment.wording import listed
 from bayesdeck.scenarios.results.assessment import Comparison, Loo, Predictions
 from bayesdeck.scenarios.results.calibration import Calibration
 from bayesdeck.scenarios.results.posterior import Posterior
 from bayesdeck.scenarios.results.snapshot import Snapshot
 from bayesdeck.scenarios.results.thresholds import shortfall
+from bayesdeck.scenarios.wording import listed
 from bayesdeck.tui.report import figures
 from bayesdeck.tui.report.figures import counted, number
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from bayesdeck.kernel.predictive.p_values import holm
 from bayesdeck.scenarios.assessment.calibration.study import Study, Trial
-from bayesdeck.scenarios.assessment.wording import listed
 from bayesdeck.scenarios.results.calibration import Calibration, Coverage
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
+from bayesdeck.scenarios.wording import listed
 
 # Stricter than for checks, since a false alarm here condemns the sampler.
 _LEVEL = 0.01

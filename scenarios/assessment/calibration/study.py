@@ -11,9 +11,9 @@ from bayesdeck.kernel.distributions.wrappers import Censored
 from bayesdeck.kernel.graph.expression import data, symbols_in
 from bayesdeck.kernel.graph.model import Model, Observation
 from bayesdeck.kernel.predictive.replicates import Replicates, Replication
+from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.kernel.simulate import UndrawableError, prior_draws
 from bayesdeck.scenarios.analysis import analyse
-from bayesdeck.scenarios.assessment.streams import Stream, generator
 from bayesdeck.scenarios.errors import InputError, Place
 from bayesdeck.scenarios.files.statements import replaced
 from bayesdeck.scenarios.run import fitting
@@ -62,7 +62,7 @@ class Study:
 
     def trial(self, number: int, breathe: Callable[[], None] = lambda: None) -> Trial:
         """The same on any machine and in any order, as its random numbers follow from `number`."""
-        rng = generator(self.analysis.scenario.sampler.seed, Stream.CALIBRATION, number)
+        rng = stream(self.analysis.scenario.sampler.seed, Purpose.CALIBRATION, number)
         truth = prior_draws(self.generating, rng, 1)
         simulated = [each.draw(rng, truth.bindings(), 1) for each in self._replications]
         observations = tuple(map(_recorded, self.model.observations, simulated))

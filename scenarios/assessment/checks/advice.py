@@ -6,9 +6,9 @@ from bayesdeck.kernel.distributions.base import Distribution
 from bayesdeck.kernel.predictive.statistics import Feature
 from bayesdeck.scenarios.assessment.checks.plan import Planned
 from bayesdeck.scenarios.assessment.checks.tally import Tally
-from bayesdeck.scenarios.assessment.wording import listed, number
 from bayesdeck.scenarios.results.checks import Check
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
+from bayesdeck.scenarios.wording import listed, number
 
 # What the data do when their statistic is above the replicates', and when it is below.
 _SYMPTOMS = {

@@ -9,13 +9,13 @@ from bayesdeck.kernel.arrays import Floats, Indices
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.predictive.heap import reuse_freed_memory
 from bayesdeck.kernel.predictive.p_values import beyond_all, holm, mid_p, resolves
+from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.kernel.samplers.workers import Workers
 from bayesdeck.scenarios.analysis import Analysis
 from bayesdeck.scenarios.assessment.checks.advice import check_findings
 from bayesdeck.scenarios.assessment.checks.plan import plan
 from bayesdeck.scenarios.assessment.checks.sketch import Sampled, Sketch
 from bayesdeck.scenarios.assessment.checks.tally import Measured, Tally
-from bayesdeck.scenarios.assessment.streams import Stream, generator
 from bayesdeck.scenarios.results.checks import Check, OutcomeChecks
 from bayesdeck.scenarios.results.findings import Finding
 
@@ -82,7 +82,7 @@ class Checker:
 
         def replicate(block: int) -> list[tuple[Measured, Sampled | None]]:
             span, given, found = spans[block], unknowns[block], []
-            rng = generator(self._seed, Stream.CHECKS, span.start)
+            rng = stream(self._seed, Purpose.CHECKS, span.start)
             for tally, sketch in zip(self._tallies, self._sketches, strict=True):
                 replicates = tally.replication.draw(rng, given, len(places[span]))
                 found.append((tally.measure(given, replicates), sketch.sample(span, replicates)))

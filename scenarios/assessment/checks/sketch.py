@@ -10,11 +10,11 @@ from bayesdeck.kernel.distributions.wrappers import Censored
 from bayesdeck.kernel.graph.evaluate import Bindings, Evaluator
 from bayesdeck.kernel.graph.expression import Expr, symbols_in
 from bayesdeck.kernel.predictive.replicates import Replicates
+from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.scenarios.analysis import Analysis
 from bayesdeck.scenarios.assessment.checks.pictures import overlay, reliability, survival
 from bayesdeck.scenarios.assessment.checks.plan import is_binary
 from bayesdeck.scenarios.assessment.checks.tally import Tally
-from bayesdeck.scenarios.assessment.streams import Stream, generator
 from bayesdeck.scenarios.results.checks import Check, OutcomeChecks, Survival
 
 _MOST_ROWS = 20_000
@@ -36,7 +36,7 @@ class Sketch:
     def __init__(self, analysis: Analysis, tally: Tally, seed: int, prior: bool) -> None:
         self._analysis, self._tally, self._seed, self._prior = analysis, tally, seed, prior
         self._likelihood = tally.observation.likelihood
-        rng, rows = generator(seed, Stream.SKETCH), tally.replication.rows
+        rng, rows = stream(seed, Purpose.SKETCH), tally.replication.rows
         self._rows: Indices | slice = slice(None)
         if rows > _MOST_ROWS:
             self._rows = np.sort(rng.choice(rows, _MOST_ROWS, replace=False))
@@ -53,7 +53,7 @@ class Sketch:
     def begin(self, replicates: int) -> None:
         kept = max(_VALUES // self._tally.replication.rows, _FEWEST_REPLICATES)
         # At random, as every nth replicate might come from the same chain.
-        self._keeps = generator(self._seed, Stream.SKETCH, 1).permutation(replicates) < kept
+        self._keeps = stream(self._seed, Purpose.SKETCH, 1).permutation(replicates) < kept
         self._keeps[0] = True
         self._seen, self._blocks = 0, []
         for total in self._sums.values():
@@ -103,7 +103,7 @@ class Sketch:
             return None
         count = max(1, _VALUES_AT_MEAN // self._tally.replication.rows)
         means = {unknown: total[None] / self._seen for unknown, total in self._sums.items()}
-        rng = generator(self._seed, Stream.AT_MEAN)
+        rng = stream(self._seed, Purpose.AT_MEAN)
         return self._tally.replication.draw(rng, means, count).values[:, self._rows]
 
     def _survival(self, values: Floats) -> list[Survival]:
