@@ -29,6 +29,8 @@ SETTINGS = [
     ("numpyro", "dense"),
 ]
 COMPILE_SECONDS = 300
+# The cap on the estimate, for 4,000 draws.
+MOST_ESS = 14_408
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -59,6 +61,9 @@ def theirs(options, entrant, data, seeds, limit):
         if not select.select([peer.stdout], [], [], patience)[0]:
             break
         lines.append(peer.stdout.readline())
+        if not lines[-1]:
+            print(f"{' '.join(entrant)} failed on {data.stem}", file=sys.stderr)
+            break
     os.killpg(peer.pid, signal.SIGKILL)
     peer.wait()
     runs = [json.loads(line) for line in lines[1:] if line]
@@ -79,7 +84,7 @@ def best_peers(options, scenario):
         leader = max(firsts, key=lambda run: run["rate"], default={"ess": 1, "rate": 1e-9})
         limit = min(options.limit, 3 + min(10_000, 5 * leader["ess"]) / leader["rate"])
         found[entrant] = theirs(options, entrant, data, seeds[:1], limit)
-    leader = max(runs[0]["rate"] for runs in found.values() if runs)
+    leader = max((runs[0]["rate"] for runs in found.values() if runs), default=0)
     for entrant, runs in found.items():
         if runs and runs[0]["rate"] > leader / 2 and len(seeds) > 1:
             runs += theirs(options, entrant, data, seeds[1:], options.limit)
@@ -108,6 +113,9 @@ def main():
             own = ours(scenario, range(1, options.seeds + 1))
             peers = best_peers(options, scenario)
             rates = {name: median(r["rate"] for r in runs) for name, runs in peers.items() if runs}
+            rates = rates or {
+                f"none in {options.limit:.0f} s, so at least": MOST_ESS / options.limit
+            }
             best = max(rates, key=rates.get)
             ratios.append(own["rate"] / rates[best])
             by_peer = [
