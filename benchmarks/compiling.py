@@ -33,8 +33,9 @@ def outcomes(lines):
 
 
 def timed(scenario, cache):
-    command = [BAYESDECK, "run", scenario, "--json", "--set", "sampler.warmup=1"]
-    command += ["--set", "sampler.draws=1", "--set", "checks=[]"] if cache.exists() else []
+    command = [BAYESDECK, "run", scenario, "--json"]
+    if cache.exists():
+        command += ["--set=sampler.warmup=1", "--set=sampler.draws=1", "--set=checks=[]"]
     started = time.perf_counter()
     environment = os.environ | {"BAYESDECK_CACHE": str(cache), "BAYESDECK_STATE": f"{cache}-runs"}
     done = subprocess.run(command, capture_output=True, env=environment, text=True)

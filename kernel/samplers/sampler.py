@@ -114,7 +114,7 @@ class Sampler:
         if warming:
             self._tabulate(positions, self.warm_values)
             self.warm_records.append(records)
-            self.gradients += self.warmup.take(np.ascontiguousarray(positions))
+            self.gradients += self.warmup.take(np.ascontiguousarray(positions), self.workers)
             return count
         self.values.reserve(goal)
         self.records.reserve(goal)

@@ -14,6 +14,7 @@ from bayesdeck.kernel.samplers.fisher import (
     rescaled,
 )
 from bayesdeck.kernel.samplers.streams import Purpose, stream
+from bayesdeck.kernel.samplers.workers import Workers
 
 _FIRST_WINDOW = 30
 _HURRIED_WINDOW, _MOST_HURRIED = 15, 120
@@ -56,7 +57,7 @@ class Warmup:
         """Under a first, rough metric, short trajectories teach as much as long ones."""
         return _EARLY_DEPTH if self.done < max(self._ends[:-2], default=0) else None
 
-    def take(self, positions: Floats) -> int:
+    def take(self, positions: Floats, workers: Workers) -> int:
         """Note a batch, and retune if it ends a window. Gives the gradients that this cost."""
         self.done += len(positions)
         self._window.extend(positions[-self._most_kept :])
@@ -69,9 +70,9 @@ class Warmup:
             return 0
         # The first draws are still on their way in from the starts.
         early = self.done <= max(self._ends[0], self._hurried)
-        return self._retune(window[len(window) // 3 :] if early else window)
+        return self._retune(window[len(window) // 3 :] if early else window, workers)
 
-    def _retune(self, window: Floats) -> int:
+    def _retune(self, window: Floats, workers: Workers) -> int:
         chains, density = self._chains, self._chains.density
         count = window.shape[1]
         points = window.reshape(-1, density.size)
@@ -82,7 +83,10 @@ class Warmup:
             points = self._centring.adopt(self._centring.measure(probes, rng), points)
             chains.positions = points[-count:].copy()
             cost += self._centring.gradients_for(len(probes))
-        gradients = density.evaluate(points)[1]
+        shares, operations = np.array_split(points, workers.count), len(points) * density.operations
+        gradients = np.vstack(
+            workers.each(lambda n: density.evaluate(shares[n])[1], len(shares), operations)
+        )
         # The distance between modes, or between chains that have not met, is no part of a metric.
         several = len(chains.survey.modes) > 1
         places = chains.survey.nearest(points) if several else np.arange(len(points)) % count

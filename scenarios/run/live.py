@@ -7,10 +7,12 @@ import numpy as np
 from bayesdeck.kernel.samplers.metric import describe
 from bayesdeck.kernel.samplers.step_size import STEP
 from bayesdeck.scenarios.results.posterior import Posterior
-from bayesdeck.scenarios.results.sampling import Ladder, Milestone, Sampling
+from bayesdeck.scenarios.results.sampling import ChainFigures, Ladder, Milestone, Sampling
 from bayesdeck.scenarios.results.snapshot import Progress, Snapshot, Stage
 from bayesdeck.scenarios.run.course import Course
 from bayesdeck.scenarios.run.figures import chain_figures, history_of, transitions_of
+
+_ALWAYS_FRESH = 4000
 
 
 class LiveView:
@@ -22,6 +24,8 @@ class LiveView:
         empty = course.columns.of(course.sampler.values.rows[:0])
         self._posterior = Posterior(course.columns.names, course.columns.groups, empty, empty)
         self._means = np.full(empty.shape[1:], np.nan)
+        self._figures: tuple[ChainFigures, ...] = ()
+        self._figured = 0
         self._history: tuple[Milestone, ...] = ()
 
     def digest(self) -> None:
@@ -29,7 +33,7 @@ class LiveView:
         self._posterior = replace(self._posterior, summary=chains.summary)
         with np.errstate(all="ignore"):
             self._means = chains.draws.mean(axis=0)
-        self._history = history_of(chains)
+        self._history, self._figured = history_of(chains), 0
 
     def shown(self, snapshot: Snapshot) -> Snapshot:
         course, sampler = self._course, self._course.sampler
@@ -60,7 +64,11 @@ class LiveView:
         if mixing := chains.mixing:
             trips = mixing.round_trips.tolist()
             ladder = Ladder(mixing.betas, mixing.swap_rates, sum(trips))
-        figures = chain_figures(latest, self._means, chains.tuners[:, STEP].tolist(), trips)
+        # These pass over every draw, so a long run renews them only as it digests or doubles.
+        if course.kept < _ALWAYS_FRESH or course.kept >= 2 * self._figured:
+            steps, self._figured = chains.tuners[:, STEP].tolist(), course.kept
+            self._figures = chain_figures(latest, self._means, steps, trips)
+        figures = self._figures
         return Sampling(
             chains=figures,
             transitions=kept,
