@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,17 @@ CRASHING = """
 from bayesdeck.tui.app import layout
 from bayesdeck.tui.cli.main import main
 layout.help_page = lambda config: 1 / 0
+main()
+"""
+# The signal comes while the screen's thread holds the lock of Textual's queue of output.
+STOPPED_IN_A_WRITE = """
+import signal
+from bayesdeck.tui.app.application import DeckApp
+from bayesdeck.tui.cli.main import main
+def redraw(app):
+    with app._driver._writer_thread._queue.mutex:
+        signal.raise_signal(signal.SIGTSTP)
+DeckApp.action_redraw = redraw
 main()
 """
 FIRST_SCREEN = """
@@ -72,16 +84,34 @@ def test_the_persons_own_editor_and_then_silence(coin, folder):
         assert not re.search(rb"\[([0-9;]*;)?[349][0-8](;[0-9;]*)?m", terminal.output)
 
 
-def test_the_screen_is_drawn_again_after_a_suspension():
-    with Terminal() as terminal:
+@pytest.mark.parametrize("keys", ["\x1a", ":redraw\r"], ids=["by key", "during a write"])
+def test_the_screen_is_drawn_again_after_a_suspension(keys):
+    with Terminal(program=(sys.executable, "-c", STOPPED_IN_A_WRITE)) as terminal:
         terminal.until("q quit")
-        terminal.send("\x1a")
-        terminal.until(lambda _: os.waitpid(terminal.process.pid, os.WUNTRACED | os.WNOHANG)[0])
+        terminal.send(keys)
+        pid = terminal.process.pid
+        terminal.until(lambda _: os.waitpid(pid, os.WUNTRACED | os.WNOHANG)[0], seconds=30)
         terminal.watch(0.2)
         assert terminal.usable
         terminal.screen.reset()
         terminal.process.send_signal(signal.SIGCONT)
         terminal.until("q quit", seconds=30)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTSTP, signal.SIGSTOP])
+def test_the_app_comes_back_however_soon_it_is_continued(stop):
+    with Terminal() as terminal:
+        terminal.until("q quit")
+        terminal.process.send_signal(stop)
+        time.sleep(0.03)
+        terminal.screen.reset()
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.until("q quit", seconds=30)
+        terminal.watch(1)
+        terminal.send("q")
+        terminal.until(lambda _: terminal.process.poll() is not None, seconds=30)
+        assert terminal.finish() == 0
+        assert terminal.usable
 
 
 def test_a_script_is_played_and_judged(coin, folder):

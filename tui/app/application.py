@@ -21,6 +21,7 @@ from bayesdeck.tui.app.painting import Frame, paint
 from bayesdeck.tui.app.photograph import picture_of
 from bayesdeck.tui.app.playback import Playback
 from bayesdeck.tui.app.state import State
+from bayesdeck.tui.app.suspension import Suspension
 from bayesdeck.tui.commands import Invocation
 from bayesdeck.tui.widgets.canvas import Canvas
 
@@ -43,7 +44,8 @@ class DeckApp(App[int], inherit_bindings=False):
         self.controls = Controls(state)
         self.playback = Playback(state, self._perform_for_script, self.controls.tell)
         self.editing = Editing(self, self.controls)
-        self.controls.actors += [self.playback, self.editing, self]
+        self.suspension = Suspension(self)
+        self.controls.actors += [self.playback, self.editing, self.suspension, self]
         self.canvas = Canvas(state.theme, self._send)
         self.frame = Frame(self.canvas.sheet)
         self._disk, self._pacer = DiskWatch(), Pacer(1000 * state.config.bandwidth)
@@ -61,6 +63,8 @@ class DeckApp(App[int], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._events = asyncio.get_running_loop()
+        if not self.is_headless:
+            self.suspension.listen()
         self.state.size = self.size.width, self.size.height
         with self.controls.telling_errors():
             self._opening(self)
@@ -195,11 +199,12 @@ class DeckApp(App[int], inherit_bindings=False):
         ):
             self._on_news()
 
-    def interrupt(self, status: int) -> None:
-        """For a signal's handler."""
+    def call_soon(self, action: Callable[..., object], *arguments: object) -> None:
+        """For another thread, or a signal's handler."""
         if self._events is not None:
+            # The loop may have closed while a run was still working.
             with suppress(RuntimeError):
-                self._events.call_soon_threadsafe(self.exit, status)
+                self._events.call_soon_threadsafe(action, *arguments)
 
     def _send(self, text: str) -> None:
         if self._driver is not None:
@@ -220,9 +225,7 @@ class DeckApp(App[int], inherit_bindings=False):
     def wake(self) -> None:
         if not self._woken and self._events is not None:
             self._woken = True
-            # The loop may have closed while a run was still working.
-            with suppress(RuntimeError):
-                self._events.call_soon_threadsafe(self._on_news)
+            self.call_soon(self._on_news)
 
     def say(self, text: str) -> None:
         self.controls.say(text)
@@ -239,9 +242,6 @@ class DeckApp(App[int], inherit_bindings=False):
 
     def action_redraw(self) -> None:
         self.canvas.refresh()
-
-    def action_suspend(self) -> None:
-        self.hand_over(self.action_suspend_process)
 
     def action_editor(self) -> None:
         self.hand_over(self.editing.edit_outside)

@@ -47,7 +47,7 @@ def run_app(
     last_resort = threading.Timer(5, lambda: os._exit(leave(app, 129, judged=judged)))
 
     def interrupt(number: int, _: object) -> None:
-        app.interrupt(128 + number)
+        app.call_soon(app.exit, 128 + number)
         if last_resort.ident is None:
             last_resort.start()
 
@@ -57,6 +57,7 @@ def run_app(
     threading.Thread(target=_import_ahead, name="imports", daemon=True).start()
     status = app.run(mouse=app.state.config.mouse)
     last_resort.cancel()
+    app.suspension.close()
     return leave(app, 1 if status is None else status, judged=judged)
 
 

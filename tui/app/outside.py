@@ -61,7 +61,9 @@ def edit_outside(pane: Pane) -> str | None:
 def _run_editor(path: Path, line: int) -> None:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     # An interrupt is for the editor: Emacs sends one for each Ctrl+G.
-    before = signal.signal(signal.SIGINT, lambda *_: None)
+    on_interrupt = signal.signal(signal.SIGINT, lambda *_: None)
+    # The shell comes back only if the app stops together with the editor.
+    on_stop = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
     try:
         words = shlex.split(editor)
         place = [f"+{line}"] if Path(words[0]).name in _GO_TO_LINE else []
@@ -69,4 +71,5 @@ def _run_editor(path: Path, line: int) -> None:
     except (OSError, ValueError, IndexError) as error:
         raise InputError(f"`{editor}` cannot be started: {error}.", "Set $EDITOR.") from None
     finally:
-        signal.signal(signal.SIGINT, before)
+        signal.signal(signal.SIGINT, on_interrupt)
+        signal.signal(signal.SIGTSTP, on_stop)
