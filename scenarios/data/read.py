@@ -68,5 +68,5 @@ def _not_a_file(path: Path) -> InputError:
         return InputError("This is not a file.", "Name a CSV, TSV, Parquet or xlsx file.", place)
     is_listable = os.path.isdir(path.parent) and os.access(path.parent, os.R_OK)  # noqa: PTH112
     meant = nearest(path.name, (f.name for f in path.parent.iterdir())) if is_listable else None
-    remedy = f"Did you mean `{meant}`?" if meant else "`data` is relative to the scenario's file."
+    remedy = f"Did you mean `{meant}`?" if meant else f"It was looked for in {path.parent}."
     return InputError("There is no such data file.", remedy, place)

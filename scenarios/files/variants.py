@@ -9,6 +9,7 @@ from math import prod
 
 from bayesdeck.scenarios.errors import suggestion
 from bayesdeck.scenarios.files.document import Node
+from bayesdeck.scenarios.files.foreign import instead_of
 from bayesdeck.scenarios.scenario import CalibrationSettings, SamplerSettings
 
 MOST_RUNS = 200
@@ -93,6 +94,8 @@ def _section(section: str, node: Node) -> dict[str, Node]:
             if known or is_wording:
                 cause = f"`{key}` stands under [{node.name}], where it has no effect."
                 raise entry.error(cause, "Move it above that heading.", at_key=True)
+        if section == "sampler" and (remedy := instead_of(key)):
+            raise entry.error(f"Unknown key `{entry.name}`.", remedy, at_key=True)
     return node.table(known)
 
 
@@ -102,7 +105,7 @@ def _home(key: str, known: tuple[str, ...]) -> str:
             return f"Did you mean `{section}.{key}`? It goes under [{section}]."
     if key in TOP_KEYS:
         return "Move it to the top of the file, above the first [heading]."
-    return suggestion(key, known)
+    return instead_of(key) or suggestion(key, known)
 
 
 def _sweeps(node: Node) -> Iterator[list[Layer]]:

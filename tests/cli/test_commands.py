@@ -224,3 +224,43 @@ def test_a_family_as_r_spells_it_is_shown_its_name(tmp_path, family, meant):
     outcome = bayesdeck("new", sites(tmp_path).with_suffix(".csv"), "y ~ site", "--family", family)
     assert outcome.status == 2
     assert f"Did you mean `{meant}`?" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("line", "remedy"),
+    [
+        ("predict", "run SCENARIO --predict FILE"),
+        ("predict model.toml --data new.csv", "run SCENARIO --predict FILE"),
+        ("fit", "bayesdeck run SCENARIO"),
+        ("sample", "bayesdeck run SCENARIO"),
+        ("summary", "prints the summary"),
+        ("loo", "run SCENARIO --full"),
+        ("check", "predictive checks"),
+        ("prior", "run SCENARIO --prior"),
+        ("plots", "--export report.html"),
+        ("rnu model.toml --json", "Did you mean `run`?"),
+        ("prior-fade", "Did you mean `prior-fades`?"),
+        ("--json run coverage", "A command comes first"),
+        ("run coverage --tune 200", "--set sampler.warmup=VALUE"),
+        ("run coverage --max-depth=12", "--set sampler.max_depth=VALUE"),
+        ("run coverage --cores 2", "--workers N"),
+        ("new y~x data.csv", 'bayesdeck new data.csv "y~x"'),
+    ],
+)
+def test_a_likely_word_is_told_the_way(line, remedy):
+    outcome = bayesdeck(*line.split())
+    assert (outcome.status, outcome.out) == (2, "")
+    assert remedy in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("line", "same"), [("help", "--help"), ("help run", "run --help"), ("version", "--version")]
+)
+def test_help_and_version_are_words_too(line, same):
+    assert bayesdeck(*line.split()) == bayesdeck(*same.split())
+
+
+def test_a_missing_data_file_is_told_with_the_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    said = f"missing.csv: There is no such data file.\nIt was looked for in {tmp_path}.\n"
+    assert bayesdeck("new", "missing.csv", "y ~ x") == (2, "", said)

@@ -136,3 +136,21 @@ def test_a_file_here_comes_before_a_built_in_of_its_name(tmp_path, monkeypatch):
         load_scenario("bioasay")
     (tmp_path / "bioassay.toml").write_text(MODEL)
     assert load_scenario("bioassay").data is None
+
+
+@pytest.mark.parametrize("heading", ["", "[sampler]", "[variants.long.sampler]"])
+@pytest.mark.parametrize(
+    ("key", "remedy"),
+    [
+        ("adapt_delta", "raises its target acceptance"),
+        ("iter", "`sampler.draws`"),
+        ("tune", "`sampler.warmup`"),
+        ("max_treedepth", "`sampler.max_depth`"),
+        ("cores", "--workers"),
+        ("random_seed", "`sampler.seed`"),
+        ("num_samples", "`sampler.draws`"),
+        ("init", "`sampler.starts`"),
+    ],
+)
+def test_another_programs_sampler_key_is_told_its_match(heading, key, remedy):
+    assert remedy in refusal(f"{MODEL}{heading}\n{key} = 1\n").remedy

@@ -1,5 +1,6 @@
 """Commands that give a scenario to start from: list, show and new."""
 
+import shlex
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -40,6 +41,9 @@ def new(options: Namespace) -> int:
     from bayesdeck.scenarios.export.atomic import check_destination, replacing
     from bayesdeck.scenarios.formula.write import scenario_text
 
+    if "~" in str(options.data)[1:] and "~" not in options.formula:
+        remedy = f'Write: bayesdeck new {shlex.quote(options.formula)} "{options.data}"'
+        raise InputError("The data file comes before the formula.", remedy)
     path: Path | None = options.output
     if path:
         check_destination(path, [options.data])

@@ -141,8 +141,12 @@ def parse_options(words: Sequence[str]) -> argparse.Namespace:
     for name, settings in _OPTIONS.items():
         default = False if settings.get("action") == "store_true" else settings.get("default")
         setattr(options, name.lstrip("-").replace("-", "_"), default)
+    if words and words[0] in ("help", "version"):
+        words = [*words[1:2], f"--{words[0]}"]
     if not words or words[0] not in COMMANDS:
-        return _app_parser().parse_args(words, options)
+        # A word that is no command is the likelier mistake, and is told of first.
+        options, options.unknown = _app_parser().parse_known_args(words, options)
+        return options
     options.command = words[0]
     _, summary, names = COMMANDS[words[0]]
     parser = argparse.ArgumentParser(
@@ -154,10 +158,11 @@ def parse_options(words: Sequence[str]) -> argparse.Namespace:
         parser.add_argument(*(["-o"] if name == "--output" else []), name, **_OPTIONS[name])
     options, unknown = parser.parse_known_intermixed_args(words[1:], options)
     if unknown:
-        key = unknown[0].partition("=")[0].removeprefix("--")
-        is_setting = key in ("seed", "chains", "draws", "warmup", "method") and "--set" in names
-        remedy = f". Write --set sampler.{key}=VALUE" if is_setting else ""
-        parser.error(f"unrecognized arguments: {' '.join(unknown)}{remedy}")
+        from bayesdeck.tui.cli.misses import for_setting
+
+        cause = f"unrecognized arguments: {' '.join(unknown)}"
+        remedy = for_setting(unknown[0]) if "--set" in names else ""
+        parser.error(f"{cause}. {remedy}" if remedy else cause)
     return options
 
 

@@ -8,8 +8,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bayesdeck.scenarios.errors import InputError, nearest
+from bayesdeck.scenarios.errors import InputError
 from bayesdeck.tui.cli.console import DONE, NOT_TRUSTED, has_terminal, output, output_json, tell
+from bayesdeck.tui.cli.misses import for_command
 from bayesdeck.tui.cli.options import COMMANDS
 from bayesdeck.tui.cli.progress import Supervisor
 from bayesdeck.tui.cli.reporting import check_exports, conclude
@@ -20,9 +21,13 @@ if TYPE_CHECKING:
 
 
 def app(options: Namespace) -> int:
-    for path in options.paths:
-        if not os.path.exists(path):  # noqa: PTH110 (it takes any text)
-            _require_built_in(path)
+    words = [path for path in options.paths if not os.path.exists(path)]  # noqa: PTH110 (any text)
+    for word in words:
+        if word not in COMMANDS:
+            _require_built_in(word)
+    if misplaced := [*options.unknown, *(word for word in words if word in COMMANDS)]:
+        remedy = "A command comes first, and options follow it: bayesdeck run SCENARIO --json"
+        raise InputError(f"The app does not take `{misplaced[0]}`.", remedy)
     if not has_terminal():
         remedy = "Use `ssh -t`, or `bayesdeck run SCENARIO` for a report with no app."
         raise InputError("The app needs a terminal.", remedy)
@@ -118,6 +123,5 @@ def _require_built_in(word: str) -> None:
 
     names = [entry.name for entry in built_ins()]
     if word not in names:
-        guess = nearest(word, [*COMMANDS, *names])
-        remedy = f"Did you mean `{guess}`?" if guess else "`bayesdeck --help` lists the commands."
+        remedy = for_command(word, [*COMMANDS, *names, *map(str, Path().glob("*.*"))])
         raise InputError(f"`{word}` is not a command, a file or a built-in scenario.", remedy)
