@@ -43,7 +43,7 @@ COMMANDS = (
     _command(APP, "theme", "Change the colours", argument=one_of("THEME", THEMES)),
     _command(APP, "ascii", "Draw with ASCII alone, or with braille again"),
     _command(APP, "redraw", "Draw the whole screen again", "ctrl+l"),
-    _command(APP, "suspend", "Go to the shell until `fg`; runs wait, or go on after `bg`", "ctrl+z"),
+    _command(APP, "suspend", "Go to the shell until `fg`; runs wait, unless you `bg`", "ctrl+z"),
     _command(APP, "help", "Keys, commands and diagnostics", "?"),
     _command(APP, "quit", "Quit", "q", "ctrl+c", "ctrl+q"),
 )
