@@ -59,6 +59,7 @@ class Visit:
 
     async def settle(self):
         """Until the work has ended, and whatever the screen then asks for."""
+        await self.until(lambda: not any(pane.errand for pane in self.deck.panes))
         for _ in range(2):
             revisions = [revision for pane in self.deck.panes for revision in pane.revisions]
             await self.until(lambda every=revisions: not any(r.busy for r in every))

@@ -10,7 +10,7 @@ from command_line import sites
 
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.tui.commands import COMMANDS
-from bayesdeck.tui.script.read import read_script
+from bayesdeck.tui.script.read import check_script, read_script
 
 SOUND = [
     "set values.prior_sd=0.1",
@@ -52,7 +52,7 @@ def is_accepted(text, folder):
     path = folder / "mangled.deck"
     path.write_bytes(text.encode())
     try:
-        read_script(path)
+        check_script(read_script(path))
     except InputError as error:
         assert str(error).startswith(str(path))
         return False

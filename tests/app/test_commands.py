@@ -1,8 +1,10 @@
 """Every command, given by keys. The coin's posterior is Beta(a + heads, 11 - heads)."""
 
+import asyncio
 import functools
 import re
 import sys
+import threading
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -12,9 +14,11 @@ from app_driver import COIN, SLOW_COIN, visiting
 from made_up_run import Still, made_up
 from scipy import stats
 
+from bayesdeck.scenarios.formula import write
 from bayesdeck.scenarios.kept.folder import KeptRun
 from bayesdeck.scenarios.kept.shelf import kept_runs
 from bayesdeck.tui.commands import COMMANDS, Deck, Tab
+from bayesdeck.tui.script import rehearsal
 
 DRIVEN = set()
 
@@ -170,6 +174,62 @@ async def test_questions_and_more_draws_need_no_refit(coin):
         assert visit.deck.revision.source is source
         await visit.line("expect E(theta) > 0.9")
         assert re.search(r"✗ .*0\.66", visit.text)
+
+
+@pytest.fixture
+def slow_data(folder, monkeypatch):
+    """A formula's reading of line.csv lasts until this event is set."""
+    rows = (f"{a},{2 * a + (-1) ** a}\n" for a in range(40))
+    (folder / "line.csv").write_text("x,y\n" + "".join(rows))
+    done, read_table = threading.Event(), write.read_table
+    monkeypatch.setattr(write, "read_table", lambda *given: (done.wait(20), read_table(*given))[1])
+    return done
+
+
+async def test_keys_act_while_a_formula_reads_its_data(slow_data, folder):
+    async with visiting("line.csv") as visit:
+        await visit.press(*"y ~ 1", "enter")
+        assert "Reading the data for y ~ 1" in visit.text
+        abandoned = visit.deck.pane.errand
+        await visit.press("escape", "r", *"y ~ x", "enter")
+        slow_data.set()
+        await asyncio.to_thread(abandoned.wait)
+        await visit.settle()
+        assert [path.name for path in folder.glob("*.toml")] == ["line.toml"]
+        assert visit.mean("b_x") == pytest.approx(2, abs=0.05)
+
+
+async def test_a_written_scenario_leaves_alone_whoever_has_moved_on(slow_data, coin):
+    async with visiting("line.csv") as visit:
+        await visit.press(*"y ~ x", "enter", *":open coin.toml", "enter")
+        slow_data.set()
+        await visit.settle()
+        assert visit.deck.pane.name == "coin"
+        assert "Wrote line.toml" in visit.text
+
+
+async def test_a_script_waits_for_its_formula_while_keys_act(slow_data, folder):
+    (folder / "fit.deck").write_text("open line.csv\nnew y ~ x\nrun\nexpect 1.9 < E(b_x) < 2.1\n")
+    async with visiting() as visit:
+        await visit.press(*":replay fit.deck", "enter")
+        await visit.until("Reading the data for y ~ x")
+        slow_data.set()
+        await visit.until(lambda: visit.app.playback.player.finished)
+        assert visit.app.playback.player.outcome == "Played 4 commands; 1 of 1 expectation met."
+
+
+async def test_keys_act_while_a_script_is_checked(coin, folder, monkeypatch):
+    (folder / "slip.deck").write_text("open coin.toml\nrun\nexpect rhat(theat) < 1.01\n")
+    done, rehearse = threading.Event(), rehearsal.rehearse
+    monkeypatch.setattr(rehearsal, "rehearse", lambda script: (done.wait(20), rehearse(script)))
+    async with visiting() as visit:
+        await visit.press(*":replay slip.deck", "enter", "?")
+        assert visit.state.page == "Help"
+        assert visit.app.playback.playing
+        done.set()
+        await visit.until("Did you mean `theta`?")
+        assert not visit.app.playback.playing
+        assert not any(pane.revisions for pane in visit.deck.panes)
 
 
 @drives("new assess predict")

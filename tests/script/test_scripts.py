@@ -37,6 +37,13 @@ def test_a_script_changes_runs_tests_and_exports(replay, tmp_path):
     assert "prior_sd = 5" in (tmp_path / "sites.toml").read_text()
 
 
+def test_a_script_waits_for_its_formula(replay):
+    assert replay("open sites.csv", "new y ~ 1", "run", "expect trusted").status == 0
+    outcome = replay("open sites.csv", "new y ~ height", "run")
+    assert outcome.status == 2
+    assert re.search(r"test.deck:2: .*no column `height`", outcome.err)
+
+
 def test_a_report_tells_of_its_revisions(replay, tmp_path):
     replay("open sites.toml", "run", "set values.prior_sd=0.5", "run", "export sites.html")
     revisions = (tmp_path / "sites.html").read_text(encoding="utf-8").partition("Revisions")[2]

@@ -29,6 +29,8 @@ def banner(scene: Scene, tab: Tab, run_key: str) -> list[Paragraph]:
             "Stale: the plots show the last good result.", Ink.WARN, [("! ", Ink.WARN)]
         )
         return [stale] * pane.stale + error_lines(pane.problem)
+    if pane.errand:
+        return [_said(Mark.PENDING, "Writing", f"{pane.errand.note}. Escape gives it up.")]
     if latest is None:
         invitation = [("Press ", Ink.TEXT), (run_key, Ink.ACCENT), (" to run it.", Ink.TEXT)]
         return [] if pane.is_data else [Paragraph("", lead=invitation)]

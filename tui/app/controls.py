@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from bayesdeck.scenarios.errors import InputError
 from bayesdeck.tui.app import offers
@@ -100,23 +101,33 @@ class Controls:
             deck.pane.typed = True
         if name == "open" and deck.pane.revision is not None:
             return
-        if invocation.command.reruns:
+        if name == "new":
+            self._await_scenario(invocation.argument)
+        elif invocation.command.reruns:
             self.give("run")
         elif name == "run" and state.side == "scenarios" and state.size[0] < WIDE:
             # The plots need the room.
             state.side = None
 
-    def _ask_formula(self) -> None:
+    def _ask_formula(self, text: str = "") -> None:
         def submit(formula: str) -> None:
-            # It stays open over an error, as a formula is long to type again.
-            self.state.prompt = prompt
-            if formula.strip():
-                self.give("new", formula)
-                self.state.prompt = None
+            self.give("new", formula) if formula.strip() else self._ask_formula()
+
+        offer = partial(offers.formula_words, self.deck.pane)
+        self.state.prompt = Prompt("Formula: ", submit, text, offer=offer)
+
+    def _await_scenario(self, formula: str) -> None:
+        def go_on(written: bool) -> None:
+            with self.telling_errors():
+                if written:
+                    self.give("run")
+                elif self.state.prompt is None:
+                    # A formula is long to type again.
+                    self._ask_formula(formula)
 
         pane = self.deck.pane
-        prompt = Prompt("Formula: ", submit, offer=lambda typed: offers.formula_words(pane, typed))
-        self.state.prompt = prompt
+        assert pane.errand
+        pane.errand.on_end = go_on
 
     def _open_line(self, text: str = "") -> None:
         def submit(line: str) -> None:
@@ -183,6 +194,8 @@ class Controls:
         elif state.player:
             state.player.stop()
             state.player = None
+        elif pane and pane.errand:
+            pane.errand = None
         elif self.deck.zoomed is not None:
             self.give("zoom")
         elif pane and pane.filter:

@@ -34,8 +34,9 @@ class Playback:
     def playing(self) -> bool:
         return self.state.player is not None and not self.state.player.finished
 
-    def play(self, script: Script) -> None:
+    def play(self, script: Script, *, checked: bool = True) -> None:
         from bayesdeck.tui.script.player import Player
+        from bayesdeck.tui.script.read import check_script
 
         if self.playing:
             raise InputError("A script is being played.", "Escape stops it.")
@@ -51,11 +52,14 @@ class Playback:
 
         def to_the_end() -> None:
             try:
+                if not checked:
+                    check_script(script)
                 player.play_to_end()
                 if player.position and player.current.invocation.name == "quit":
                     self._perform(player.current.invocation)
             except Exception as error:
                 self.error = error if isinstance(error, InputError) else InputError(repr(error))
+                player.finished = True
                 self._tell(self.error)
                 deck.changed()
 
@@ -67,7 +71,7 @@ class Playback:
         from bayesdeck.tui.script.read import find_script, read_script
 
         path = self.deck.path(file)
-        self.play(read_script(find_script(str(path) if path.is_file() else file)))
+        self.play(read_script(find_script(str(path) if path.is_file() else file)), checked=False)
 
     def action_record(self, file: str) -> None:
         self.recorder.save(self.deck.path(file))

@@ -77,9 +77,10 @@ def watch(options: Namespace) -> int:
 
 
 def replay(options: Namespace) -> int:
-    from bayesdeck.tui.script.read import find_script, read_script
+    from bayesdeck.tui.script.read import check_script, find_script, read_script
 
     script = read_script(find_script(options.script))
+    check_script(script)
     if has_terminal() and not (options.headless or options.json):
         from bayesdeck.tui.app.main import run_app
 

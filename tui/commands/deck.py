@@ -30,11 +30,13 @@ class Tab(StrEnum):
 
 
 class View(Protocol):
-    """`wake` and `say` may be called from any thread."""
+    """`wake`, `say` and `call_soon` may be called from any thread."""
 
     def wake(self) -> None: ...
 
     def say(self, text: str) -> None: ...
+
+    def call_soon(self, action: Callable[[], object]) -> None: ...
 
     def carry_out(self, invocation: Invocation) -> None: ...
 
@@ -91,6 +93,8 @@ class Deck:
         self.changed()
 
     def wait(self) -> None:
+        for errand in filter(None, [pane.errand for pane in list(self.panes)]):
+            errand.wait()
         if self.current is not None and self.current.revision is not None:
             self.current.revision.wait()
         failures, self.failures = self.failures, []
@@ -144,6 +148,10 @@ class Deck:
     def changed(self) -> None:
         if self.view is not None:
             self.view.wake()
+
+    def call_soon(self, action: Callable[[], object]) -> None:
+        """On the view's thread. With no view, the deck's own thread is in `wait`."""
+        self.view.call_soon(action) if self.view is not None else action()
 
     def failed(self, error: Exception) -> None:
         self.failures.append(error)

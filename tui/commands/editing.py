@@ -6,12 +6,15 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bayesdeck.scenarios.errors import InputError
+from bayesdeck.scenarios.export.atomic import replacing
 from bayesdeck.tui.commands.arguments import chosen, file_ending, whole_number
 from bayesdeck.tui.commands.command import Argument, Command, Invocation
 from bayesdeck.tui.commands.deck import Deck
+from bayesdeck.tui.commands.errand import Errand
 from bayesdeck.tui.commands.pane import Pane
 
 if TYPE_CHECKING:
@@ -127,20 +130,31 @@ def save(deck: Deck, file: str) -> None:
 
 
 def new(deck: Deck, argument: str) -> None:
-    from bayesdeck.scenarios.export.atomic import replacing
-    from bayesdeck.scenarios.formula.write import scenario_text
-
-    data = deck.pane.path
-    if data is None or not deck.pane.is_data:
+    pane, data, folder = deck.pane, deck.pane.path, deck.folder
+    if data is None or not pane.is_data:
         raise InputError("A formula needs a data file.", "Open one first: open FILE.csv.")
     formula, _, family = argument.partition("--family")
-    names = (f"{data.stem}{f'-{n}' if n > 1 else ''}.toml" for n in count(1))
-    path = next(deck.folder / name for name in names if not (deck.folder / name).exists())
-    text = scenario_text(data, formula.strip(), family.strip(" =") or "normal", path)
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
-    deck.choose(deck.add(path.stem, path))
-    deck.say(f"Wrote {path.name}.")
+
+    def free_path() -> Path:
+        paths = (folder / f"{data.stem}{f'-{n}' if n > 1 else ''}.toml" for n in count(1))
+        return next(path for path in paths if not path.exists())
+
+    def compose() -> str:
+        from bayesdeck.scenarios.formula.write import scenario_text
+
+        return scenario_text(data, formula.strip(), family.strip(" =") or "normal", free_path())
+
+    def write(text: str) -> None:
+        path = free_path()
+        with replacing(path) as draft:
+            draft.write_text(text, encoding="utf-8")
+        written = deck.add(path.stem, path)
+        # Whoever has turned to something else meanwhile is left there.
+        if deck.current is pane:
+            deck.choose(written)
+        deck.say(f"Wrote {path.name}.")
+
+    Errand(f"Reading the data for {formula.strip()}", compose, write).start(deck, pane)
 
 
 EDIT = "Change the model"

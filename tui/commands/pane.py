@@ -13,6 +13,7 @@ from bayesdeck.scenarios.errors import InputError
 from bayesdeck.scenarios.results.snapshot import Result, Stage
 from bayesdeck.scenarios.scenario import Scenario
 from bayesdeck.scenarios.source import Source
+from bayesdeck.tui.commands.errand import Errand
 from bayesdeck.tui.commands.revision import Listener, Revision
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class Pane:
         self.scenario: Scenario | None = None
         self.error: InputError | None = None
         self.revisions: list[Revision] = []
+        self.errand: Errand | None = None
         # The file as it was when last read or saved.
         self.on_disk: str | None = None
         # What the view has chosen.

@@ -77,13 +77,15 @@ def find_script(text: str) -> Path:
 
 
 def read_script(path: Path) -> Script:
-    """Checked whole, so that a slip in its last line costs no run."""
+    return parse_script(read_text(path, str(path), "A script"), path)
+
+
+def check_script(script: Script) -> None:
+    """Whole, so that a slip in its last line costs no run. It reads the scenarios' data."""
     from bayesdeck.tui.script.rehearsal import rehearse
 
-    script = parse_script(read_text(path, str(path), "A script"), path)
-    if path != TOUR:
+    if script.path != TOUR:
         rehearse(script)
-    return script
 
 
 def parse_script(text: str, path: Path) -> Script:
