@@ -11,7 +11,7 @@ from bayesdeck.kernel.arrays import Floats, Indices
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.graph.roughness import bounding, compared
 from bayesdeck.kernel.samplers.fisher import Shape
-from bayesdeck.kernel.samplers.metric import Metric, diagonal_metric, marginal_sds
+from bayesdeck.kernel.samplers.metric import Metric, diagonal_metric
 from bayesdeck.kernel.samplers.metropolis import run_metropolis
 from bayesdeck.kernel.samplers.nuts import new_tree, run_nuts
 from bayesdeck.kernel.samplers.record import RECORD_SIZE
@@ -148,7 +148,5 @@ class MetropolisChains(Chains):
         memory = np.empty((3, self.density.size))
         position, tuner = self.positions[chain].copy(), self.tuners[chain].copy()
         target, rng = self.targets[chain], self.rngs[chain]
-        metric, leaping = self.metric, self.learns_from_draws and self.learns_metric
-        leaps = marginal_sds(metric) if leaping else np.empty(0)
-        run_metropolis(target, metric, leaps, memory, position, tuner, wanted, rng, draws, records)
+        run_metropolis(target, self.metric, memory, position, tuner, wanted, rng, draws, records)
         self.positions[chain], self.tuners[chain] = position, tuner

@@ -19,14 +19,11 @@ from bayesdeck.kernel.samplers.step_size import STEP, tune
 from bayesdeck.kernel.samplers.target import Target, log_density
 from bayesdeck.kernel.samplers.vectors import copy
 
-_LEAPING = 0.4
-
 
 @compiled
 def run_metropolis(
     target: Target,
     metric: Metric,
-    leaps: Floats,
     memory: Floats,
     position: Floats,
     tuner: Floats,
@@ -35,23 +32,14 @@ def run_metropolis(
     draws: Floats,
     records: Floats,
 ) -> None:
-    """Fill `draws`, with three vectors of `memory`. The step is tuned unless the wish is 0.
-
-    `leaps` is empty, or holds each coordinate's sd. Some proposals then move one coordinate by up
-    to hundreds of them, to reach a change point's other likely places.
-    """
+    """Fill `draws`, with three vectors of `memory`. The step is tuned unless the wish is 0."""
     noise, proposal, gradient = memory[0], memory[1], memory[2]
     current = log_density(target, position, gradient)
     for draw in range(len(draws)):
         copy(position, proposal)
-        leaping = len(leaps) > 0 and rng.random() < _LEAPING
-        if leaping:
-            i = int(rng.random() * len(leaps))
-            proposal[i] += leaps[i] * math.exp(5 * rng.random()) * rng.standard_normal()
-        else:
-            for i in range(len(noise)):
-                noise[i] = rng.standard_normal()
-            move(metric, tuner[STEP], noise, proposal)
+        for i in range(len(noise)):
+            noise[i] = rng.standard_normal()
+        move(metric, tuner[STEP], noise, proposal)
         proposed = log_density(target, proposal, gradient)
         accepted = 0.0
         if math.log(rng.random()) < proposed - current < math.inf:
@@ -62,5 +50,5 @@ def run_metropolis(
         record[LOG_DENSITY], record[ACCEPTANCE] = current, accepted
         record[DIVERGENT], record[GRADIENTS] = 0.0, 1.0
         record[ENERGY] = record[TREE_DEPTH] = math.nan
-        if wanted_acceptance > 0 and not leaping:
+        if wanted_acceptance > 0:
             tune(tuner, accepted, wanted_acceptance)

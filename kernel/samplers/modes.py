@@ -8,6 +8,7 @@ from bayesdeck.kernel.arrays import Flags, Floats
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.samplers.climber import COSTLY_GRADIENT, Climber
 from bayesdeck.kernel.samplers.leads import mirrored, rescaled, scanned, unrestrained
+from bayesdeck.kernel.samplers.outline import outlined
 from bayesdeck.kernel.samplers.starts import is_valid, scattered, valid_scattered
 from bayesdeck.kernel.samplers.survey import Mode, Survey
 
@@ -56,7 +57,8 @@ class Search:
         high = [mode for mode in high if mode.climbed > high[0].climbed - _ABOUT_AS_HIGH]
         if not all(mode.summit for mode in high):
             footholds = np.array([climber.position_under(high[0].centring, m) for m in high])
-            return Survey((high[0],), self._starts, climber.gradients, False, footholds)
+            outline = outlined(density, climber, high[0], footholds, self._rng)
+            return Survey((high[0],), self._starts, climber.gradients, False, footholds, outline)
         if len(self._modes) > 1 and density.size <= _MOST_WEIGHED_SIZE:
             self._modes = [climber.weighed(mode) for mode in self._modes]
         real = self._with_real_mass()

@@ -1,4 +1,4 @@
-"""Tempering's reference: a normal on each mode found, and a wide one over them all."""
+"""Tempering's reference: a normal on each mode found and a wide one over all, or the outline."""
 
 import math
 from typing import NamedTuple
@@ -39,6 +39,9 @@ class Reference(NamedTuple):
 
 
 def reference_on(survey: Survey) -> Reference:
+    # With nothing on the modes found, a round trip shows that any other could be reached too.
+    if survey.outline is not None:
+        return _mixture(np.ones(1), survey.outline.position[None], [survey.outline.metric])
     positions = np.array([mode.position for mode in survey.modes])
     count, size = positions.shape
     leading = max(len(mode.metric.columns) for mode in survey.modes)
@@ -47,18 +50,22 @@ def reference_on(survey: Survey) -> Reference:
     widening = 1 + 0.3 / math.sqrt(size)
     metrics = [Metric(*(widening * part for part in mode.metric)) for mode in survey.modes]
     metrics = [_padded(m, leading) for m in (*metrics, Metric(np.empty((0, size)), wide))]
-    inverses = [inverse(metric) for metric in metrics]
     # Halfway to equal shares, as Laplace's masses may be far out.
     shares = np.append((1 - _WIDE_SHARE) * (survey.shares + 1 / count) / 2, _WIDE_SHARE)
+    return _mixture(shares, np.vstack([positions, positions.mean(axis=0)]), metrics)
+
+
+def _mixture(shares: Floats, centres: Floats, metrics: list[Metric]) -> Reference:
+    inverses = [inverse(metric) for metric in metrics]
     return Reference(
         shares,
         np.log(shares) - [log_volume(metric) for metric in metrics],
-        np.vstack([positions, positions.mean(axis=0)]),
+        centres,
         np.array([metric.columns for metric in metrics]),
         np.array([metric.diagonal for metric in metrics]),
         np.array([metric.columns for metric in inverses]),
         np.array([metric.diagonal for metric in inverses]),
-        *np.empty((3, size)),
+        *np.empty((3, centres.shape[1])),
     )
 
 

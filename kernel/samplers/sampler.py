@@ -52,7 +52,7 @@ class Sampler:
     ) -> None:
         self.density, self.survey, self.workers = density, survey, workers
         # A mode is a poor guide on a slope, and in a funnel it lies in the neck.
-        self._in_funnel = in_a_neck(density, survey)
+        self._in_funnel = survey.outline is None and in_a_neck(density, survey)
         self._guided = not (self._in_funnel or len(survey.footholds))
         self._placed = bool(given_starts)
         starts = self._starts(settings, given_starts)
@@ -65,8 +65,10 @@ class Sampler:
         self.begin(0, self.chains.usual_acceptance())
 
     def usual_warmup(self) -> int:
+        if isinstance(self.chains, MetropolisChains) and self.chains.learns_from_draws:
+            return 4 * LONG_WARMUP
         if not isinstance(self.chains, NutsChains):
-            return LONG_WARMUP * (4 if self.chains.learns_from_draws else 1)
+            return LONG_WARMUP
         if not self._guided or self.density.funnelled:
             return 500
         return 300 if self.density.hierarchical or self.density.size > 40 else 200

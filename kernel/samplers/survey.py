@@ -38,6 +38,8 @@ class Survey:
     # Where a high climb reached no summit, modes cannot be weighed. The chains then start from the
     # distinct ends of the highest climbs, and disagree if those are truly apart.
     footholds: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    # Where the density jumps, modes are too many to list. This is a normal over all of them.
+    outline: Mode | None = None
 
     @property
     def shares(self) -> Floats:

@@ -1,7 +1,7 @@
 """Non-reversible parallel tempering that tunes its own ladder (Syed et al. 2022).
 
 Each chain is a ladder of replicas, from a reference that can be drawn from exactly to the
-posterior. The reference is built on the modes found, so it is proper whatever the prior.
+posterior. The reference is built on what the search found, so it is proper whatever the prior.
 """
 
 import math
@@ -13,9 +13,10 @@ from bayesdeck.kernel.arrays import Floats, Indices
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.kernel.jit import compiled, inner
 from bayesdeck.kernel.samplers.chains import Chains, Mixing, Settings, State
-from bayesdeck.kernel.samplers.metric import Metric
+from bayesdeck.kernel.samplers.jumps import Holding, Jumps, hold, jumping, release
+from bayesdeck.kernel.samplers.metric import Metric, marginal_sds
 from bayesdeck.kernel.samplers.nuts import Tree, begin, new_tree, transition
-from bayesdeck.kernel.samplers.record import ACCEPTANCE, GRADIENTS
+from bayesdeck.kernel.samplers.record import ACCEPTANCE, GRADIENTS, LOG_DENSITY
 from bayesdeck.kernel.samplers.reference import (
     Reference,
     draw_reference,
@@ -70,6 +71,7 @@ def _of_rung(target: Rung, position: Floats, gradient: Floats) -> float:
 def run_tempering(
     model: Target,
     reference: Reference,
+    jumps: Jumps,
     metric: Metric,
     tree: Tree,
     betas: Floats,
@@ -88,16 +90,18 @@ def run_tempering(
         for rung in range(top + 1):
             position, tuner = ladder.positions[rung], ladder.tuners[rung]
             if rung > 0:
-                target = Rung(model, reference, betas[rung])
+                target = Holding(Rung(model, reference, betas[rung]), jumps)
+                hold(jumps, position, rng)
                 current = begin(target, metric, tree, position)
                 depth = max_depth if rung == top else min(max_depth, _FERRY_DEPTH)
                 transition(target, metric, tree, position, current, tuner[STEP], depth, rng, record)
                 gradients += record[GRADIENTS] + 1
+                gradients += release(target.target, jumps, position, tree.gradient, rng)
                 if wanted_acceptance > 0:
                     wanted = wanted_acceptance if rung == top else _FERRY_ACCEPTANCE
                     tune(tuner, record[ACCEPTANCE], wanted)
-            height = log_density(model, position, tree.gradient)
-            excess[rung] = height - reference_density(reference, position)
+            record[LOG_DENSITY] = log_density(model, position, tree.gradient)
+            excess[rung] = record[LOG_DENSITY] - reference_density(reference, position)
         record[GRADIENTS] = gradients + top + 1
         copy(ladder.positions[top], draws[draw])
         _swap(betas, ladder, excess, rng, tree.candidate)
@@ -136,6 +140,10 @@ class TemperedChains(Chains):
     ) -> None:
         super().__init__(density, settings, survey, starts)
         chains, rungs = settings.chains, 6 + round(2 * math.log2(density.size))
+        self._jumping = jumping(density)
+        self.learns_from_draws = bool(len(self._jumping))
+        # The way from an outline is longer than from modes.
+        rungs *= 1 if survey.outline is None else 2
         self.betas = np.linspace(0, 1, rungs) ** 3
         self._references = [reference_on(survey) for _ in range(chains)]
         self._ladders = Ladder(
@@ -164,9 +172,12 @@ class TemperedChains(Chains):
     def run_chain(self, chain: int, wanted: float, draws: Floats, records: Floats) -> None:
         ladder = Ladder(*(part[chain].copy() for part in self._ladders))
         ladder.positions[-1], ladder.tuners[-1] = self.positions[chain], self.tuners[chain]
+        places, outline = self._jumping, self.survey.outline or self.survey.modes[0]
+        widths, sds = 4 * marginal_sds(outline.metric)[places], marginal_sds(self.metric)[places]
         run_tempering(
             self.targets[chain],
             self._references[chain],
+            Jumps(places, widths, sds, *np.empty((2, self.density.size))),
             self.metric,
             new_tree(self.density.size, self.depth),
             self.betas,

@@ -38,12 +38,12 @@ class Warmup:
         self._chains, self.length = chains, length
         self._hurried = 0 if near else min(length // 4, _MOST_HURRIED)
         self._ends = window_ends(length, self._hurried)
-        density, count = chains.density, chains.settings.chains
+        density, survey, count = chains.density, chains.survey, chains.settings.chains
         self._leading = leading_coordinates(density, chains.settings.metric)
         wanted = min(max(600, 6 * self._leading), _MOST_WINDOW_NUMBERS // density.size)
         self._most_kept = max(wanted, 2 * self._leading) // count + 1
-        # Modes are placed under one centring, which must then stay.
-        learns = density.learns_centring and len(chains.survey.modes) == 1
+        # Modes and outlines are placed under one centring, which must then stay.
+        learns = density.learns_centring and len(survey.modes) == 1 and survey.outline is None
         self._centring = Centring(density) if learns else None
         self.done = 0
         self._window = deque[Floats](maxlen=self._most_kept)

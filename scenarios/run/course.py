@@ -22,9 +22,15 @@ from bayesdeck.scenarios.run import memory
 from bayesdeck.scenarios.run.columns import Columns
 from bayesdeck.scenarios.run.convergence import Chained, caution, convergence_findings
 from bayesdeck.scenarios.run.figures import transitions_of
-from bayesdeck.scenarios.run.identification import heavy_tails, improper, jumps, perhaps_improper
+from bayesdeck.scenarios.run.identification import (
+    heavy_tails,
+    improper,
+    jumps,
+    perhaps_improper,
+    untempered,
+)
 from bayesdeck.scenarios.run.keeper import Saved
-from bayesdeck.scenarios.run.mode_findings import mode_findings
+from bayesdeck.scenarios.run.mode_findings import mode_findings, too_few_round_trips
 from bayesdeck.scenarios.scenario import SamplerSettings
 
 FIRST_DRAWS = 1000
@@ -126,7 +132,9 @@ class Course:
         if flat and adrift and not loose and self.kept >= FIRST_DRAWS and not self._settings.step:
             found.append(perhaps_improper(flat))
         found += convergence_findings(chains)
-        if not chains.mixed or self._divergences():
+        if sampler.survey.outline and self.method != "tempering":
+            found.append(untempered(sampler.density.model))
+        elif not chains.mixed or self._divergences():
             found += jumps(sampler.density.model)
         else:
             found += heavy_tails(chains)
@@ -165,7 +173,7 @@ class Course:
             return False
         chains = self.assessed()
         if chains.mixed:
-            return bool(self.imprecise(self.sampler.draws))
+            return too_few_round_trips(self.sampler) or bool(self.imprecise(self.sampler.draws))
         # Hopeless, if even steady growth would not reach the wanted ESS by the cap.
         hope = 4 if self.goal == FIRST_DRAWS else 1
         return hope * chains.least_ess * most / self.goal >= chains.wanted_ess

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayesdeck.kernel.graph.draws import Draws
 from bayesdeck.kernel.graph.model import Model
-from bayesdeck.kernel.graph.roughness import bounding, compared
+from bayesdeck.kernel.graph.roughness import bounding
 from bayesdeck.kernel.samplers import precompile
 from bayesdeck.kernel.samplers.streams import Purpose, stream
 from bayesdeck.kernel.samplers.workers import Workers
@@ -161,7 +161,7 @@ class Fitter:
 
 
 def _suiting(density: Density, survey: Survey) -> str:
-    if len(survey.modes) > 1:
+    if len(survey.modes) > 1 or survey.outline:
         return "tempering"
-    jumps = compared(density.model) or (bounding(density.model) and len(survey.footholds))
-    return "metropolis" if jumps and density.size <= _MOST_WALKED else "nuts"
+    walled = bounding(density.model) and len(survey.footholds)
+    return "metropolis" if walled and density.size <= _MOST_WALKED else "nuts"

@@ -53,6 +53,16 @@ def jumps(model: Model) -> Iterator[Finding]:
         )
 
 
+def untempered(model: Model) -> Finding:
+    unknowns = [unknown for unknown in model.sampled if unknown.symbol in compared(model)]
+    return failure(
+        "jumps",
+        f"The density jumps as {_placed(unknowns)} moves, so chains can agree and yet miss its "
+        "other likely places.",
+        'Set sampler.method to "auto" or "tempering".',
+    )
+
+
 def heavy_tails(chains: Chained) -> Iterator[Finding]:
     return tail_findings(chains.names, chains.draws, chains.summary)
 

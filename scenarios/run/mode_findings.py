@@ -18,10 +18,16 @@ _MISSED, _MISSED_BY_TEMPERING = 0.1, 0.001
 _LEAST_ROUND_TRIPS = 10
 
 
+def too_few_round_trips(sampler: Sampler) -> bool:
+    mixing = sampler.chains.mixing
+    return mixing is not None and bool(mixing.round_trips.min() < _LEAST_ROUND_TRIPS)
+
+
 def mode_findings(sampler: Sampler, method: str, chosen_for_modes: bool) -> Iterator[Finding]:
     survey, tempered = sampler.survey, method == "tempering"
     mixing = sampler.chains.mixing
-    if mixing and (trips := mixing.round_trips).min() < _LEAST_ROUND_TRIPS:
+    if mixing and too_few_round_trips(sampler):
+        trips = mixing.round_trips
         yield failure(
             "round-trips",
             f"Tempering made only {trips.min()} round trips in chain {trips.argmin() + 1}, too few "

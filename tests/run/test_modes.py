@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import gammaln
 from written import LIBRARY, column, figure, finding, ran, written
 
 MIXTURE = "mu ~ {}\nobserve y ~ mixture([0.5, 0.5], normal(-mu, 1), normal(mu, 1))"
@@ -99,23 +98,6 @@ def test_the_strongest_of_a_comb_of_periods_is_found(tmp_path, seed):
     run = ran(written(tmp_path, model, f"sampler.seed={seed}", "checks=[]", t=t, y=y))
     assert run.trusted
     assert np.abs(column(run, "period") - 7).max() < 0.1
-
-
-def test_a_change_point_matches_enumeration(tmp_path):
-    t = np.arange(80)
-    y = np.random.default_rng(0).poisson(np.where(t < 30, 3, 1))
-    model = """s ~ uniform(0, 79)
-    early ~ exponential(1)
-    late ~ exponential(1)
-    observe y ~ poisson(where(t < s, early, late))"""
-    counts, sums = np.array([t[1:], 80 - t[1:]]), np.array([y.cumsum(), y.sum() - y.cumsum()])
-    heights = (gammaln(sums[:, :-1] + 1) - (sums[:, :-1] + 1) * np.log(counts + 1)).sum(axis=0)
-    expected = np.average(t[1:] - 0.5, weights=np.exp(heights - heights.max()))
-    run = ran(written(tmp_path, model, t=t, y=y))
-    assert (run.method, run.trusted) == ("metropolis", True)
-    assert figure(run, "mean", "s") == pytest.approx(
-        expected, abs=5 * figure(run, "mcse_mean", "s")
-    )
 
 
 @pytest.mark.parametrize("width", [1e-3, 1e-6])

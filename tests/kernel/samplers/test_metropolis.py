@@ -32,18 +32,7 @@ def test_matches_a_plain_numpy_sampler_digit_for_digit(tmp_path, step, published
         start, metric = np.array([rng.normal(0, 3)]), diagonal_metric(np.ones(1))
         memory, tuner = np.empty((3, 1)), new_tuners((), step)
         target = target_of(density)
-        run_metropolis(
-            target,
-            metric,
-            np.empty(0),
-            memory,
-            start,
-            tuner,
-            0.0,
-            rng,
-            draws[chain],
-            records[chain],
-        )
+        run_metropolis(target, metric, memory, start, tuner, 0.0, rng, draws[chain], records[chain])
     summary, rate = summarise(draws[:, 2000:].swapaxes(0, 1)), records[:, 2000:, ACCEPTANCE].mean()
     figures = (summary.mean[0], summary.sd[0], summary.rhat_classic[0])
     assert f"{rate:.3f} " + " ".join(f"{figure:.4f}" for figure in figures) == published
