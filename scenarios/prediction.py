@@ -114,7 +114,7 @@ def _to_predict(analysis: Analysis, path: Path | None) -> list[tuple[Seen, Sheet
     from bayesdeck.scenarios.data.read import read_table
 
     roots = [part for seen in by_row for part in (seen.statement.outcome, seen.statement.right)]
-    table = read_table(path, scope.columns_in(*roots))
+    table = read_table(path, scope.columns_in(*roots), to_predict=True)
     sheet = Sheet(scope, table, holds)
     for seen in by_row:
         if not sheet.filled(uncensored(seen.statement)).any():

@@ -124,7 +124,6 @@ def _blocks(
     path: Path, file: str, layout: _Layout, columns: Sequence[int]
 ) -> Iterator[pl.DataFrame]:
     width = len(layout.header)
-    last_row = None
     with _opened(path, file) as stream:
         line = 1 + sum(1 for _ in islice(stream, layout.skipped))
         text = _next_lines(stream)
@@ -142,10 +141,7 @@ def _blocks(
                 block = grid.without_footer(block, file, unseparated)
             _require_no_overflow(block, width, layout.separator, file)
             if block.height:
-                last_row = block.tail(1)
                 yield block.select(LINE, *map(str, columns))
-    if last_row is not None:
-        grid.require_no_totals(last_row, file)
 
 
 def _next_lines(stream: TextIO) -> str:

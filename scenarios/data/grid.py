@@ -20,7 +20,7 @@ HEAD_LINES = 200
 
 LINE = "line"
 
-_DELETE_OR_MOVE = "Delete it. If it is an observation, move it above another row."
+DELETE_OR_MOVE = "Delete it. If it is an observation, make it the first row."
 _MOST_FOOTER_ROWS = 20
 # How a line of notes starts, whatever separators its words go on to hold.
 _NOTE = re.compile(r"(?i)(data )?(sources?|notes?|footnotes?|quelle)\s*:|©|copyright\s")
@@ -134,19 +134,9 @@ def without_footer(
             # Where the first row starts so too, these are labels.
             if _NOTE.match(first) and not _NOTE.match(block["0"][0] or ""):
                 cause = f"The last row starts with `{first[:40]}`, so it seems to be a note."
-                raise InputError(cause, _DELETE_OR_MOVE, Place(file, block[LINE][index]))
+                raise InputError(cause, DELETE_OR_MOVE, Place(file, block[LINE][index]))
             break
         is_prose = first in unseparated and sum(map(str.isalpha, first.split())) > 2
         if is_prose or _NOTE.match(first) or _LONE_NOTE.match(first):
             end = index
     return block.head(end)
-
-
-def require_no_totals(last_row: pl.DataFrame, file: str) -> None:
-    """A spreadsheet's row of totals would pass for one very large observation."""
-    cells = [cell.strip() for cell in last_row.drop(LINE).row(0) if cell and cell.strip()]
-    if len(cells) > 1 and re.fullmatch(
-        r"(?i)((grand )?totals?|sum|summe|gesamt|totale):?", cells[0]
-    ):
-        cause = f"The last row starts with `{cells[0]}`, so it seems to add up the others."
-        raise InputError(cause, _DELETE_OR_MOVE, Place(file, last_row[LINE][0]))

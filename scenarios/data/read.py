@@ -9,7 +9,7 @@ from threading import Lock
 
 from bayesdeck.scenarios.data.delimited import delimited_grid
 from bayesdeck.scenarios.data.formats import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
-from bayesdeck.scenarios.data.grid import Grid
+from bayesdeck.scenarios.data.grid import DELETE_OR_MOVE, Grid
 from bayesdeck.scenarios.data.parquet import parquet_grid
 from bayesdeck.scenarios.data.table import Table
 from bayesdeck.scenarios.disk import stamp, unreadable
@@ -23,9 +23,19 @@ _tables: dict[_Request, tuple[Grid, Table]] = {}
 _reading = Lock()
 
 
-def read_table(path: str | Path, wanted: Collection[str] = ()) -> Table:
+def read_table(path: str | Path, wanted: Collection[str] = (), to_predict: bool = False) -> Table:
     """`wanted` holds the names and patterns that a model looks for. They settle the header."""
-    path = Path(path).absolute()
+    table = _table(Path(path).absolute(), wanted)
+    for suspect in table.suspects:
+        # The average case is a fair one to predict.
+        if suspect.is_sure and (suspect.kind == "total" or not to_predict):
+            row = f"The row `{suspect.label[:40]}`" if suspect.label else "This row"
+            place = Place(table.file, int(table.lines[suspect.rows[0]]))
+            raise InputError(f"{row} seems to {suspect.reading}.", DELETE_OR_MOVE, place)
+    return table
+
+
+def _table(path: Path, wanted: Collection[str]) -> Table:
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
         raise _not_a_file(path)
     request = (path, stamp(path), frozenset(wanted))

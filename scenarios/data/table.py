@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -24,11 +25,15 @@ from bayesdeck.scenarios.data.grid import (
 )
 from bayesdeck.scenarios.data.labels import Labels, read_labels
 from bayesdeck.scenarios.data.numbers import Reading, UnreadableError, read_numbers
+from bayesdeck.scenarios.data.summaries import Suspect, suspects
 from bayesdeck.scenarios.disk import stamp
 from bayesdeck.scenarios.errors import InputError, Place, suggestion
 from bayesdeck.scenarios.results.findings import Finding, Severity, Subject
 
 __all__ = ["Labels", "Table"]
+
+# Summary rows are looked for in so many of the first columns, and of those that were asked for.
+_SEARCHED_COLUMNS = 20
 
 
 class Table:
@@ -49,9 +54,11 @@ class Table:
         self._readings: dict[int, Reading | UnreadableError] = {}
         self._labels: dict[int, tuple[Labels, list[str]]] = {}
         everything = range(len(grid.header))
-        self.lines: Indices = self._load(
-            everything if grid.is_small else sorted(matches(grid.header, wanted))
-        )
+        asked = sorted(matches(grid.header, wanted))
+        # The first column is where a row of totals has its label.
+        loaded = everything if grid.is_small else sorted({0, *asked})
+        self._searched = sorted({*loaded[:_SEARCHED_COLUMNS], *asked[:_SEARCHED_COLUMNS]})
+        self.lines: Indices = self._load(loaded)
         self.size = len(self.lines)
 
     def read_all(self) -> None:
@@ -112,6 +119,23 @@ class Table:
         if self._grid.note:
             said.append((Severity.WARNING, self._grid.note))
         return tuple(Finding("reading", Subject.DATA, severity, text) for severity, text in said)
+
+    @cached_property
+    def suspects(self) -> tuple[Suspect, ...]:
+        """Rows that seem to be totals, means or notes."""
+        return suspects([self._numbers_or_text(position) for position in self._searched])
+
+    def _numbers_or_text(self, position: int) -> Floats | pl.Series:
+        reading = self._readings.get(position)
+        if isinstance(reading, Reading) and not reading.is_date:
+            return reading.values
+        cells = self._column(position)
+        # The first cells spare a column of words the slow refusal. Nothing is kept, since a
+        # kept reading would bring its notes to a column that is used for its labels.
+        with suppress(UnreadableError):
+            if not self._read(cells.head(100)).is_date:
+                return self._read(cells).values
+        return cells.cast(pl.String) if cells.dtype.is_numeric() else cells
 
     def _position(self, name: str) -> int:
         header = self.resolve(name)

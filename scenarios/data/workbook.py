@@ -33,10 +33,7 @@ def workbook_grid(path: Path, file: str, wanted: Collection[str]) -> Grid:
     @cache
     def body() -> pl.DataFrame:
         cells = grid.without_empty_rows(_cells(book, sheet).slice(index + 1))
-        cells = grid.without_footer(cells, file) if cells.width > 2 else cells
-        if cells.height:
-            grid.require_no_totals(cells.tail(1), file)
-        return cells
+        return grid.without_footer(cells, file) if cells.width > 2 else cells
 
     def blocks(columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         yield body().select(LINE, *map(str, columns))

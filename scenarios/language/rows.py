@@ -117,6 +117,7 @@ def select(
     used = used if observed else kept
     if not used.any():
         raise InputError("No row is left to fit.", "Fill in the empty cells.", Place(table.file))
+    findings += _suspected(sheet, ~failed, used)
     return Selection(sheet, sheet.frame(used), observed, predicted, failed, held, (*findings,))
 
 
@@ -155,6 +156,24 @@ def _undecided(sheet: Sheet, rows: Flags) -> Iterator[Finding]:
             f"Left out: {spoken(sheet, rows)} in which where or holdout meets an empty cell.",
             "To decide them, use missing(column) in the condition.",
         )
+
+
+def _suspected(sheet: Sheet, unfiltered: Flags, used: Flags) -> Iterator[Finding]:
+    for suspect in () if sheet.is_inline else sheet.table.suspects:
+        rows = np.zeros_like(unfiltered)
+        rows[list(suspect.rows)] = True
+        if (rows := rows & unfiltered).any():
+            label = f", labelled `{suspect.label[:40]}`," if suspect.label else ""
+            verb = "seems" if rows.sum() == 1 else "each seem"
+            # A new label to predict looks just like a note, and neither touches the fit.
+            is_harmless = suspect.kind == "note" and not (rows & used).any()
+            yield Finding(
+                "not-data",
+                Subject.DATA,
+                Severity.NOTE if is_harmless else Severity.WARNING,
+                f"Read as data: {spoken(sheet, rows)}{label} that {verb} to {suspect.reading}.",
+                "If so, delete it from the file or leave it out with where.",
+            )
 
 
 def _left_out(sheet: Sheet, observe: Observe, rows: Flags) -> Iterator[Finding]:
