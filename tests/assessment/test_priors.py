@@ -74,6 +74,26 @@ def test_wild_replicates_are_counted_and_none_is_dropped_in_silence(tmp_path):
     assert np.nanmin(view.checks[0].checks[0].replicates) >= 0
 
 
+@pytest.mark.parametrize("changes", [(), ('checks=["zeros"]',)])
+@pytest.mark.parametrize(
+    ("a", "b", "outcome", "absurd"),
+    [
+        ("normal(0, 100)", "normal(0, 100)", "poisson(exp(a + b * x))", True),
+        ("normal(0, 2)", "normal(0, 30)", "lognormal(a + b * x, 1)", True),
+        ("normal(0, 1e9)", "normal(0, 1)", "normal(a + b * x, 1)", True),
+        ("normal(0, 5)", "normal(0, 2.5)", "poisson(exp(a + b * x))", False),
+        ("student_t(3, 0, 2.5)", "cauchy(0, 2.5)", "poisson(exp(a + b * x))", False),
+        ("normal(0, 1000)", "cauchy(0, 100)", "normal(a + b * x, 1)", False),
+    ],
+)
+def test_replicates_of_absurd_size_are_flagged(tmp_path, a, b, outcome, absurd, changes):
+    model = f"a ~ {a}\nb ~ {b}\nobserve y ~ {outcome}"
+    scenario = written(tmp_path, model, *changes, x=np.linspace(-2, 2, 6), y=[1, 2, 3, 2, 5, 8])
+    _, findings = prior_view(analyse(scenario), 1)
+    said = [found.text for found in findings if found.code == "absurd-replicates"]
+    assert ["whose largest is 8" in text and "line 5" in text for text in said] == [True] * absurd
+
+
 def test_an_unknown_that_no_data_inform_is_named(tmp_path):
     model = "a ~ normal(0, 5)\nb ~ normal(0, 5)\nobserve y ~ normal(a + b * x, 1)"
     text = finding(ran(written(tmp_path, model, x=np.full(30, 1e-9), y=Y)), "uninformed")

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from bayesdeck.kernel.distributions.base import Distribution
 from bayesdeck.kernel.predictive.statistics import Feature
 from bayesdeck.scenarios.assessment.checks.plan import Planned
@@ -34,6 +36,10 @@ _WIDER = {
     "weibull": "lognormal",
 }
 
+# Weak priors behind a log link, or with heavy tails, stray this far in a few replicates only.
+_ABSURD_FACTOR = 1e6
+_ABSURD_SHARE = 0.2
+
 
 def check_findings(tally: Tally, checks: Sequence[Check], prior: bool) -> Iterator[Finding]:
     name, line = tally.observation.name, tally.observation.line
@@ -52,6 +58,8 @@ def check_findings(tally: Tally, checks: Sequence[Check], prior: bool) -> Iterat
         )
         step = (_for_priors if prior else _next_step)(tally, kind, above)
         yield Finding("prior-check" if prior else "check", subject, Severity.WARNING, problem, step)
+    if prior and tally.has_values:
+        yield from _absurd(tally)
     if tally.wild:
         yield Finding(
             "wild-replicates",
@@ -60,6 +68,22 @@ def check_findings(tally: Tally, checks: Sequence[Check], prior: bool) -> Iterat
             f"{tally.wild:,} of {len(checks[0].replicates):,} replicates of {name} hold values "
             "that are infinite or undefined, so some of their statistics are left out.",
             f"Narrow the priors that line {line} uses, or keep its arguments in range with a link.",
+        )
+
+
+def _absurd(tally: Tally) -> Iterator[Finding]:
+    """No check flags priors so wide that their replicates lie far to both sides of the data."""
+    largest = float(np.abs(tally.outcome).max())
+    share = np.mean(np.abs(tally.means) > _ABSURD_FACTOR * (largest or 1))
+    if share >= _ABSURD_SHARE:
+        yield Finding(
+            "absurd-replicates",
+            Subject.PRIOR,
+            Severity.WARNING,
+            f"The priors expect {tally.observation.name} to be of absurd size: {share:.0%} of "
+            f"replicates are over a million times the data, whose largest is {number(largest)}.",
+            f"Narrow the priors that line {tally.observation.line} uses. Inside exp(…), an sd of "
+            "2.5 already allows a factor of 100 either way.",
         )
 
 

@@ -19,8 +19,8 @@ class Measured(NamedTuple):
 
     replicated: Floats
     observed: Floats
-    # Replicates that hold a value too large for a number, or none at all.
-    wild: int
+    # Each replicate's mean, whatever checks are planned.
+    means: Floats
 
 
 class Tally:
@@ -35,8 +35,13 @@ class Tally:
         self.blocks: list[Measured] = []
 
     @property
+    def means(self) -> Floats:
+        return np.concatenate([block.means for block in self.blocks])
+
+    @property
     def wild(self) -> int:
-        return sum(block.wild for block in self.blocks)
+        """Replicates that hold a value too large for a number, or none at all."""
+        return int(np.count_nonzero(~np.isfinite(self.means)))
 
     def measure(self, unknowns: Bindings, replicates: Replicates) -> Measured:
         """Several threads may call this at once."""
@@ -75,8 +80,8 @@ class Tally:
                 span = slice(start, start + width)
                 replicated[:, span], observed[:, span] = figures(check)
                 start += width
-            wild = int(np.count_nonzero(~np.isfinite(samples(Basis.OUTCOMES, None)[0].mean)))
-        return Measured(replicated, observed if self.has_values else observed + np.nan, wild)
+            means = samples(Basis.OUTCOMES, None)[0].mean
+        return Measured(replicated, observed if self.has_values else observed + np.nan, means)
 
     def figures(self) -> tuple[Floats, Floats]:
         """The replicates' statistics and the data's, each as (figures, replicates)."""
