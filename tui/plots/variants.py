@@ -63,7 +63,10 @@ def variant_table(runs: Sequence[Snapshot], chosen: int, name: str, rows: int) -
     flagged = any(check.flagged for run in runs for seen in run.checks for check in seen.checks)
     columns: Sequence[Column | Graphic] = [
         *_naming(runs),
-        Column(_short(name), words(lambda row: shown[row].mean if row in shown else "")),
+        Column(
+            figures.shortened(name, _HEADING),
+            words(lambda row: shown[row].mean if row in shown else ""),
+        ),
         Graphic(inline.ruler(x), bar, least=14, most=44, spare=3),
         Column("95% interval", words(span, Ink.MUTED), spare=8),
         *(_answers(runs, text, spare=1 + 6 * place) for place, text in enumerate(asked)),
@@ -81,7 +84,7 @@ def _answers(runs: Sequence[Snapshot], text: str, spare: int) -> Column:
         found = runs[row].asks.get(text)
         return _brief(found) if found else ""
 
-    return Column(_short(text), words(answer), spare=spare)
+    return Column(figures.shortened(text, _HEADING), words(answer), spare=spare)
 
 
 def questions_by_variant(runs: Sequence[Snapshot]) -> Table:
@@ -102,10 +105,6 @@ def questions_by_variant(runs: Sequence[Snapshot]) -> Table:
 def _brief(answer: Answer) -> str:
     """A table has no room for all six digits of an exact answer."""
     return figures.estimate(answer.value, answer.mcse or abs(answer.value) / 2000)
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _HEADING else text[: _HEADING - 1] + "…"
 
 
 def _naming(runs: Sequence[Snapshot]) -> list[Column]:

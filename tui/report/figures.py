@@ -101,6 +101,10 @@ def line_spans(lines: Iterable[int], most: int = 6) -> str:
     return f"{shown}, …" if cut else shown
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 class ColumnFigures(NamedTuple):
     mean: str
     sd: str

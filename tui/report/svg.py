@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from bayesdeck.kernel.arrays import Floats
 from bayesdeck.tui.plots.scale import Scale
+from bayesdeck.tui.report.figures import shortened
 from bayesdeck.tui.report.plain import plain
 
 COLOURS = 7
@@ -36,7 +37,7 @@ class Chart:
         """`rows` label y = 0, 1, … from the top, in place of ticks."""
         self._x, self._y = x, Scale(len(rows) - 0.5, -0.5) if rows else y
         self._height = 15 * len(rows) + _TOP + _BOTTOM if rows else height
-        short = [r if len(r) <= _LONGEST_LABEL else f"{r[: _LONGEST_LABEL - 1]}…" for r in rows]
+        short = [shortened(row, _LONGEST_LABEL) for row in rows]
         labels = list(enumerate(short)) if rows else y.ticks(5) if y_ticks else []
         self._left = 16 + 7 * max((len(label) for _, label in labels), default=0)
         floor = self._height - _BOTTOM

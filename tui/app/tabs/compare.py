@@ -13,9 +13,11 @@ from bayesdeck.tui.commands.revision import Revision
 from bayesdeck.tui.plots import assessment
 from bayesdeck.tui.plots.picture import Panel, Paragraph, Prose
 from bayesdeck.tui.plots.sheet import Ink
+from bayesdeck.tui.report import figures
 from bayesdeck.tui.widgets.grid import Rows
 
 _TITLE = "Predictive accuracy"
+_LONGEST_CHANGE = 18
 _ALONE = (
     "There is one model so far. Edit it or turn a knob, add variants, or run another scenario on "
     "the same data: each is then ranked here by how well it predicts rows that it has not seen."
@@ -53,7 +55,11 @@ def _entrants(scene: Scene) -> Iterator[tuple[str, Revision, Snapshot]]:
 
 
 def _name(revision: Revision) -> str:
-    return f"#{revision.number} {revision.label}"
+    """Short, since the list of revisions has the whole label. A knob keeps its value."""
+    change = revision.label.partition(": ")[0]
+    knob, equals, value = change.partition(" = ")
+    ending = equals + figures.shortened(value, _LONGEST_CHANGE // 2)
+    return f"#{revision.number} {figures.shortened(knob, _LONGEST_CHANGE - len(ending))}{ending}"
 
 
 def _ranking(scene: Scene) -> tuple[list[Panel], Panel]:
