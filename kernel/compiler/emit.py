@@ -23,6 +23,7 @@ from bayesdeck.kernel.compiler.lanes import (
     select,
     shared_call,
 )
+from bayesdeck.kernel.compiler.parts import Parts
 from bayesdeck.kernel.compiler.program import READERS, REDUCTIONS, SCALAR, Program, Step
 from bayesdeck.kernel.compiler.schedule import Loop, schedule
 from bayesdeck.kernel.compiler.vector_math import LONG_FUNCTIONS, ON_LANES, maximum
@@ -48,8 +49,8 @@ def fused(program: Program) -> Any:
             size = builder.load(builder.gep(table, [INTEGER(program.size)]))
             start = [builder.mul(point.index, size)]
             position, gradient = builder.gep(positions, start), builder.gep(gradients, start)
-            result = _Emitter(program, builder, position, table, scratch).write(gradient)
-            builder.store(result.value, builder.gep(log_densities, [point.index]))
+            result = builder.gep(log_densities, [point.index])
+            _Emitter(program, Parts(builder, [position, gradient, result, table, scratch])).write()
         return context.get_dummy_value()
 
     @intrinsic  # type: ignore[untyped-decorator]
@@ -60,34 +61,41 @@ def fused(program: Program) -> Any:
 
 
 class _Emitter:
-    def __init__(self, program: Program, builder: Any, position: Any, table: Any, scratch: Any):
-        self.program, self.steps, self.builder = program, program.steps, builder
-        self.position, self.table, self.scratch = position, table, scratch
+    def __init__(self, program: Program, parts: Parts) -> None:
+        self.program, self.steps, self.parts = program, program.steps, parts
+        self._move_on()
         self.stored = dict(program.stored)
-        self.scalars: dict[int, Lanes] = {}
         self.written = {n for n, s in enumerate(self.steps) if s.op in ("coordinate", "array")}
         # Of the loop being written: its first place, its lanes in range, and its values so far.
         self.place: Any = None
-        self.live = Lanes(builder, None)
+        self.live = Lanes(self.builder, None)
         self.vectors: dict[int, Lanes] = {}
 
-    def write(self, gradient: Any) -> Lanes:
+    def write(self) -> None:
         for item in schedule(self.program):
+            self._move_on()
             if isinstance(item, Loop):
                 self._loop(item)
             elif self.steps[item].op == "assemble":
                 self._assemble(item)
             else:
-                self.scalars[item] = self._scalar(item)
+                self.parts[item] = self._scalar(item)
         for coordinate, slope in self.program.slopes:
+            self._move_on()
             step = self.steps[coordinate]
-            target = self.builder.gep(gradient, [self._slot(step.slots[0])])
+            target = self.builder.gep(self.gradient, [self._slot(step.slots[0])])
             if step.axis == SCALAR:
-                self.builder.store(self.scalars[slope].value, target)
+                self.builder.store(self.parts[slope].value, target)
             else:
                 with self._over(step.axis):
                     self._masked("store", ir.VoidType(), target, self._vector(slope).value)
-        return self.scalars[self.program.log_density]
+        self.builder.store(self.parts[self.program.log_density].value, self.result)
+        self.parts.call_all()
+
+    def _move_on(self) -> None:
+        self.builder = self.parts.current()
+        pointers = self.builder.function.args[:-1]
+        self.position, self.gradient, self.result, self.table, self.scratch = pointers
 
     def _scalar(self, number: int) -> Lanes:
         step = self.steps[number]
@@ -100,7 +108,7 @@ class _Emitter:
                 return self._load(self._memory(number), INTEGER(0))
             case "pick":
                 return self._load(self._memory(step.args[0]), self._slot(step.slots[0]))
-        return self._apply(step.op, [self.scalars[arg] for arg in step.args])
+        return self._apply(step.op, [self.parts[arg] for arg in step.args])
 
     def _apply(self, op: str, args: list[Lanes]) -> Lanes:
         if op in LONG_FUNCTIONS and len(self.steps) > _MOST_STEPS_INLINED:
@@ -111,7 +119,7 @@ class _Emitter:
         step = self.steps[number]
         self._clear(self._memory(number), self._slot(step.axis))
         for arg, slot in zip(step.args, step.slots, strict=True):
-            self._add_to(self._memory(number), self._slot(slot), self.scalars[arg])
+            self._add_to(self._memory(number), self._slot(slot), self.parts[arg])
         self.written.add(number)
 
     def _loop(self, loop: Loop) -> None:
@@ -162,7 +170,7 @@ class _Emitter:
         step = self.steps[number]
         if step.op in _FOLDS:
             by_lane = Lanes(self.builder, self.builder.load(memory))
-            self.scalars[number] = by_lane.folded(_FOLDS[step.op][1])
+            self.parts[number] = by_lane.folded(_FOLDS[step.op][1])
         elif step.op == "transposed_product":
             with cgutils.for_range(self.builder, self._slot(step.axis)) as column:
                 by_lane = self._load_vector(memory, self.builder.mul(column.index, INTEGER(WIDTH)))
@@ -176,7 +184,7 @@ class _Emitter:
             number = pending[-1]
             step = self.steps[number]
             inline = number not in self.written and step.op not in READERS
-            known = (self.vectors, self.scalars)
+            known = (self.vectors, self.parts)
             missing = [a for a in step.args if inline and not any(a in k for k in known)]
             if missing:
                 pending.extend(reversed(missing))
@@ -200,7 +208,7 @@ class _Emitter:
                 so_far = entries.like(self.builder.load(cell))
                 self.builder.store((so_far + entries * self._load(vector, column)).value, cell)
             return Lanes(self.builder, self.builder.load(cell))
-        args = [self.scalars.get(arg) or self.vectors[arg] for arg in step.args]
+        args = [(self.parts if arg in self.parts else self.vectors)[arg] for arg in step.args]
         return args[0] if step.op == "spread" else self._apply(step.op, args)
 
     @contextmanager

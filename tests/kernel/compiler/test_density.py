@@ -6,7 +6,7 @@ from scipy import stats
 from scipy.special import expit
 from written import written
 
-from bayesdeck.kernel.compiler import emit
+from bayesdeck.kernel.compiler import emit, parts
 from bayesdeck.kernel.compiler.density import Density
 from bayesdeck.scenarios.analysis import analyse
 
@@ -115,12 +115,12 @@ def test_other_numbers_and_other_data_need_no_compile(tmp_path, case):
     assert first.address == second.address
 
 
-def test_a_long_model_that_shares_its_functions_is_as_right(tmp_path):
-    count, data = 9, table(20)
+def test_a_long_model_in_parts_that_share_functions_is_as_right(tmp_path):
+    count, data = 30, table(20)
     lines = [f"s{n} ~ gamma(2, 1)" for n in range(count)]
     lines += [f"observe k + {n} ~ neg_binomial_2(exp(x1 * s{n}), s{n})" for n in range(count)]
     density = Density(analyse(written(tmp_path, "\n".join(lines), **data)).model)
-    assert len(density.program.steps) > emit._MOST_STEPS_INLINED
+    assert len(density.program.steps) > max(emit._MOST_STEPS_INLINED, parts._MOST_INSTRUCTIONS)
 
     def expected(positions):
         s, counts = np.exp(positions)[..., None], data["k"] + np.arange(count)[:, None]
