@@ -20,6 +20,7 @@ from bayesdeck.kernel.graph.expression import (
     restrict,
     total,
 )
+from bayesdeck.kernel.graph.functions import where
 from bayesdeck.kernel.graph.linear import additive_terms
 
 # Terms with these often depend on a count alone, which takes few distinct values.
@@ -34,20 +35,31 @@ def log_likelihood(outcome: Expr, likelihood: Distribution) -> tuple[Expr, list[
     if (reduced := sufficient_log_likelihood(outcome, likelihood)) is not None:
         return reduced
     (outcome, *arguments), weights = _merged([outcome, *likelihood.arguments], data(1.0, rows))
-    result, axes, ordinary = literal(0), [weights.axis], literal(0)
+    result, axes = literal(0), [weights.axis]
+    # Terms that get rows of their own, and the others by the data that switch them on.
+    apart: list[tuple[float, Expr]] = []
+    ordinary: dict[Expr | None, Expr] = {}
     for factor, term in additive_terms(likelihood.with_arguments(arguments).log_density(outcome)):
         if term.is_constant:
             continue
         if term.axis is None:
             result += factor * term * total(weights)
         elif any(node.op in _COSTLY and node.axis is term.axis for node in ancestors([term])):
-            (term,), own_weights = _merged(*_where_it_counts(term, weights))
-            result += factor * total(own_weights * term)
-            axes.append(own_weights.axis)
+            apart.append((factor, term))
         else:
-            ordinary += factor * term
-    if not ordinary.is_constant:
-        result += total(weights * ordinary)
+            switch = _switch_of(term)
+            term = term if switch is None else term.args[1]
+            ordinary[switch] = ordinary.get(switch, literal(0)) + factor * term
+    terms = [term if on is None else where(on, term, 0.0) for on, term in ordinary.items()]
+    if None in ordinary:
+        result += total(weights * sum(terms))
+    else:
+        # Each row is then computed for its own case alone: as an event, say, or as censored.
+        apart += [(1.0, term) for term in terms]
+    for factor, term in apart:
+        (term,), own_weights = _merged(*_where_it_counts(term, weights))
+        result += factor * total(own_weights * term)
+        axes.append(own_weights.axis)
     return result, [axis for axis in axes if axis is not None]
 
 
@@ -66,13 +78,17 @@ def summed(log_density: Expr, axis: Axis | None) -> Expr:
     return same + total(varying)
 
 
+def _switch_of(term: Expr) -> Expr | None:
+    switched = term.op == "where" and term.args[0].is_constant and term.args[2].is_literal(0)
+    return term.args[0] if switched and term.args[0].axis is term.axis else None
+
+
 def _where_it_counts(term: Expr, weights: Expr) -> tuple[list[Expr], Expr]:
     """A term that data switch off, such as a censored row's tail, on just its own rows."""
     rows = weights.axis
-    if rows and term.op == "where" and term.args[0].is_constant and term.args[2].is_literal(0):
-        on = np.broadcast_to(term.args[0].value, rows.size) != 0
+    if rows and (switch := _switch_of(term)) is not None:
         # Row 0 always stays, so that the axis is never empty.
-        kept = np.union1d(np.flatnonzero(on), [0])
+        kept = np.union1d(np.flatnonzero(switch.value), [0])
         term, weights = restrict([term, weights], rows, kept, Axis("switched rows", len(kept)))
     return [term], weights
 
