@@ -203,8 +203,8 @@ class Course:
                 f"target acceptance {attempt.target_acceptance:g}"
                 for attempt in (*self.attempts, self.attempt())
             )
-            how = "smaller steps" if self.sampler.wanted_acceptance in _CAREFUL else "more warm-up"
-            problem = f"The run started again with {how}: {tries}."
+            ways = ("smaller steps" if a.divergences else "more warm-up" for a in self.attempts)
+            problem = f"The run started again with {', then '.join(dict.fromkeys(ways))}: {tries}."
             yield Finding("attempts", Subject.COMPUTATION, Severity.NOTE, problem)
         if self._settings.draws is None and (vague := self.imprecise(self.sampler.draws)):
             yield caution(

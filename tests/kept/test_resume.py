@@ -86,6 +86,19 @@ def test_extending_gives_the_draws_of_a_longer_run(tmp_path, method):
     assert_same(KeptRun(tmp_path / "kept").result().runs, unbroken(file, "sampler.draws=500"))
 
 
+def test_a_change_point_is_extended_alike(tmp_path):
+    file = tmp_path / "change.toml"
+    file.write_text(
+        'model = """\ns ~ uniform(0, 3)\nm ~ normal(0, 2)\nobserve 2 ~ normal(m * (s > 1), 1)\n"""'
+    )
+    bayesdeck("run", file, "--set", "sampler.draws=200", "--out", tmp_path / "kept")
+    assert (
+        bayesdeck("resume", tmp_path / "kept", "--draws", 500, "--json").run["method"]
+        == "tempering"
+    )
+    assert_same(KeptRun(tmp_path / "kept").result().runs, unbroken(file, "sampler.draws=500"))
+
+
 def test_variants_stopped_midway_resume(tmp_path):
     file = sites(tmp_path, "[sampler]\ndraws = 300\n[sweep]\nvalues.prior_sd = [1, 9]\n")
     job = start_kept(load_scenario(file), tmp_path / "kept")
