@@ -50,7 +50,7 @@ def ours(scenario, seeds):
 
 
 def theirs(options, entrant, data, seeds, limit):
-    """The rate on each seed that ends within the limit."""
+    """The rate on each seed that ends within the limit. A peer that fails ends the benchmark."""
     python = shlex.split(options.stan if entrant[0] == "cmdstan" else options.peers)
     command = [*python, PEERS / "run.py", *entrant, data, str(CORES), *map(str, seeds)]
     peer = subprocess.Popen(
@@ -62,11 +62,10 @@ def theirs(options, entrant, data, seeds, limit):
             break
         lines.append(peer.stdout.readline())
         if not lines[-1]:
-            print(f"{' '.join(entrant)} failed on {data.stem}", file=sys.stderr)
-            break
+            sys.exit(f"This failed: {shlex.join(map(str, command))}")
     os.killpg(peer.pid, signal.SIGKILL)
     peer.wait()
-    runs = [json.loads(line) for line in lines[1:] if line]
+    runs = [json.loads(line) for line in lines[1:]]
     return [run | {"rate": run["ess"] / run["seconds"]} for run in runs]
 
 

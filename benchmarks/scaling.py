@@ -35,12 +35,14 @@ for scenario in sys.argv[1:]:
     one, two = (median(sampling_seconds(scenario, n, draws) for _ in range(3)) for n in (1, 2))
     print(f"| {Path(scenario).stem} | {draws:,} | {one:.2f} s | {two:.2f} s | {one / two:.2f} |")
 
-print("\n| Rows | Logistic, ns a row | Crossed, ns a row |\n| ---: | ---: | ---: |")
+print("\n| Rows | Logistic, ns a row | Crossed, 500 groups | Crossed, 20 rows a group |")
+print("| ---: | ---: | ---: | ---: |")
 with tempfile.TemporaryDirectory() as folder:
     for rows in (10**3, 10**4, 10**5, 10**6):
         groups = {"firsts": rows // 22, "seconds": rows // 200, "counts": False}
         recipes = {
             "logistic": partial(simulated.logistic, rows=rows),
+            "fixed": partial(simulated.crossed, rows=rows, firsts=450, seconds=50, counts=False),
             "crossed": partial(simulated.crossed, rows=rows, **groups),
         }
         simulated.write(Path(folder), recipes)

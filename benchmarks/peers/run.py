@@ -27,6 +27,9 @@ sample = peer.sampler(name, data, options.form == "centred", options.setting, op
 print(flush=True)
 for seed in options.seeds:
     seconds, draws, divergences = sample(seed)
+    # A process's first run pays for warming caches, which tells only on short ones.
+    if seconds < 0.5 and not options.anew:
+        seconds = min(seconds, sample(seed)[0])
     kept = [v.reshape(4, 1000, -1) for key, v in draws.items() if "_raw" not in key]
     ess = arviz_stats.base.array_stats.ess(np.concatenate(kept, axis=2), 0, 1, method="bulk")
     figures = {"seconds": seconds, "ess": float(ess.min()), "divergences": divergences}

@@ -1,5 +1,6 @@
 """The models in NumPyro. Names that end in `_raw` are not scored."""
 
+import os
 import time
 from functools import partial
 
@@ -11,6 +12,8 @@ import numpyro.distributions as d
 from numpyro import deterministic, sample
 from numpyro.infer import MCMC, NUTS
 
+# Without YNNPACK it is as fast or faster, and on large data its memory no longer grows unbounded.
+os.environ["XLA_FLAGS"] = "--xla_cpu_experimental_ynn_fusion_type="
 numpyro.set_host_device_count(4)
 numpyro.enable_x64()
 
