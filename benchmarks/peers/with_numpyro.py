@@ -12,7 +12,7 @@ import numpyro.distributions as d
 from numpyro import deterministic, sample
 from numpyro.infer import MCMC, NUTS
 
-# Without YNNPACK it is as fast or faster, and on large data its memory no longer grows unbounded.
+# Without YNNPACK it is about as fast or faster, and on large data its memory stays bounded.
 os.environ["XLA_FLAGS"] = "--xla_cpu_experimental_ynn_fusion_type="
 numpyro.set_host_device_count(4)
 numpyro.enable_x64()

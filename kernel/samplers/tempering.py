@@ -141,6 +141,7 @@ class TemperedChains(Chains):
         super().__init__(density, settings, survey, starts)
         chains, rungs = settings.chains, 6 + round(2 * math.log2(density.size))
         self._jumping = jumping(density)
+        self._widths = 4 * marginal_sds((survey.outline or survey.modes[0]).metric)[self._jumping]
         self.learns_from_draws = bool(len(self._jumping))
         # The way from an outline is longer than from modes.
         rungs *= 1 if survey.outline is None else 2
@@ -172,12 +173,11 @@ class TemperedChains(Chains):
     def run_chain(self, chain: int, wanted: float, draws: Floats, records: Floats) -> None:
         ladder = Ladder(*(part[chain].copy() for part in self._ladders))
         ladder.positions[-1], ladder.tuners[-1] = self.positions[chain], self.tuners[chain]
-        places, outline = self._jumping, self.survey.outline or self.survey.modes[0]
-        widths, sds = 4 * marginal_sds(outline.metric)[places], marginal_sds(self.metric)[places]
+        sds = marginal_sds(self.metric)[self._jumping]
         run_tempering(
             self.targets[chain],
             self._references[chain],
-            Jumps(places, widths, sds, *np.empty((2, self.density.size))),
+            Jumps(self._jumping, self._widths, sds, *np.empty((2, self.density.size))),
             self.metric,
             new_tree(self.density.size, self.depth),
             self.betas,

@@ -54,7 +54,8 @@ def jumps(model: Model) -> Iterator[Finding]:
 
 
 def untempered(model: Model) -> Finding:
-    unknowns = [unknown for unknown in model.sampled if unknown.symbol in compared(model)]
+    rough = compared(model)
+    unknowns = [unknown for unknown in model.sampled if unknown.symbol in rough]
     return failure(
         "jumps",
         f"The density jumps as {_placed(unknowns)} moves, so chains can agree and yet miss its "
